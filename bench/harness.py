@@ -1,0 +1,98 @@
+"""Timing, memory and reporting for the sections."""
+
+import functools
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import facesketch
+from facesketch.files import cache_folder
+
+
+def data() -> Path:
+    if not os.environ.get("FACESKETCH_DATA"):
+        sys.exit("set FACESKETCH_DATA to the folder of data sets")
+    return Path(os.environ["FACESKETCH_DATA"])
+
+
+@functools.cache
+def cuhk_style() -> Path:
+    """A style file built from cuhk/train."""
+    path = cache_folder() / "bench" / "cuhk.style"
+    train = data() / "cuhk/train"
+    facesketch.Style.from_folders(train / "photos", train / "sketches", aligned=True).save(path)
+    return path
+
+
+def seconds(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def median_seconds(call: Callable[[], object], repeats: int = 7) -> float:
+    """After one call to warm up."""
+    call()
+    return statistics.median(seconds(call) for _ in range(repeats))
+
+
+@functools.cache
+def step() -> float:
+    """Seconds for the unit of time: a float32, channels-last forward and backward pass of VGG16 up to
+    conv4_1 at 200×250, in plain torch, with frozen weights and the gradient to the input only."""
+    import torch
+    from torch import nn
+
+    layers: list[nn.Module] = []
+    inputs = 3
+    for outputs in 64, 64, 0, 128, 128, 0, 256, 256, 256, 0, 512:
+        layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(True)] if outputs else [nn.MaxPool2d(2)]
+        inputs = outputs or inputs
+    network = nn.Sequential(*layers).requires_grad_(False).to(memory_format=torch.channels_last)
+    picture = torch.rand(1, 3, 250, 200).contiguous(memory_format=torch.channels_last).requires_grad_()
+    taken = median_seconds(lambda: network(picture).sum().backward(), repeats=21)
+    print(f"one step is {taken * 1000:.0f} ms on {torch.get_num_threads()} threads", flush=True)
+    return taken
+
+
+def peak_gigabytes(code: str) -> float:
+    """The peak resident memory of a fresh Python process that runs `code`. Linux only."""
+    probe = f"{code}\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    printed = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout
+    return int(printed.split()[-1]) * 1024 / 1e9
+
+
+def report(name: str, value: float, at_least: float | None = None, at_most: float | None = None) -> None:
+    verdict = ""
+    if at_least is not None:
+        verdict = f"≥ {at_least:g}  {'met' if value >= at_least else 'MISSED'}"
+    if at_most is not None:
+        verdict = f"≤ {at_most:g}  {'met' if value <= at_most else 'MISSED'}"
+    print(f"{name:<64}{value:>10.4g}  {verdict}".rstrip(), flush=True)
+
+
+def measure(
+    sketcher: "facesketch.Sketcher", photos: Iterable[Path], **options: object
+) -> tuple[list[dict[str, float]], float]:
+    """The scores of each photo's sketch against ../sketches/<its name>, and the median seconds a photo."""
+    from facesketch import images
+    from facesketch.evaluation import metrics
+
+    scores, times = [], []
+    sketcher.prepare()
+    for photo in photos:
+        start = time.perf_counter()
+        sketch = sketcher.draw(photo, **options)  # type: ignore[arg-type]
+        times.append(time.perf_counter() - start)
+        artist = images.read_grey(photo.parent.parent / "sketches" / photo.name)
+        scores.append(metrics.scores(images.read_grey(sketch), artist))
+    return scores, statistics.median(times)
+
+
+def report_scores(name: str, scores: list[dict[str, float]], **targets: float) -> None:
+    for metric in scores[0]:
+        report(f"{name}: {metric}", statistics.fmean(row[metric] for row in scores), targets.get(metric))

@@ -1,0 +1,46 @@
+"""`facesketch score`."""
+
+import json
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated
+
+import typer
+
+from facesketch.cli.common import Json, print_table, say
+from facesketch.errors import ImageError
+
+
+def score(
+    sketches: Annotated[Path, typer.Argument(help="A sketch, or a folder of sketches.")],
+    artist: Annotated[Path, typer.Argument(help="The artist's sketch, or a folder with the same names.")],
+    as_json: Json = False,
+) -> None:
+    """Score sketches against the artist's: SSIM in both forms, FSIM and Scoot."""
+    from facesketch import images, progress
+    from facesketch.evaluation import metrics
+    from facesketch.style.pairing import Pairing, pair_folders
+
+    folders = sketches.is_dir() or artist.is_dir()
+    pairing = pair_folders(sketches, artist) if folders else Pairing([(sketches, artist)], [])
+    for path in pairing.unpaired:
+        say(f"left out {path}: it has no partner")
+    scored = {}
+    for drawn, reference in progress.track(pairing.pairs, "Scoring"):
+        try:
+            scored[drawn, reference] = metrics.scores(images.read_grey(drawn), images.read_grey(reference))
+        except ImageError as error:
+            say(f"facesketch: {drawn} against {reference}: {error}")
+    if not scored:
+        raise ImageError(f"nothing in {sketches} could be scored against {artist}")
+    mean = {name: fmean(values[name] for values in scored.values()) for name in metrics.NAMES}
+    if as_json:
+        files = [{"sketch": str(a), "artist": str(b), **values} for (a, b), values in scored.items()]
+        print(json.dumps({"count": len(files), "mean": mean, "files": files}))
+    else:
+        rows = [*((drawn, values) for (drawn, _), values in scored.items()), (f"mean of {len(scored)}", mean)]
+        print_table(
+            [("sketch", *metrics.NAMES), *((k, *(f"{v:.4f}" for v in row.values())) for k, row in rows)]
+        )
+    if len(scored) < len(pairing.pairs):
+        raise typer.Exit(1)

@@ -1,0 +1,63 @@
+"""`facesketch style`."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facesketch.cli.common import Json, print_table, say
+from facesketch.errors import OutputError
+from facesketch.style import manifest
+
+app = typer.Typer(help="Build, train and list styles.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command()
+def build(
+    photos: Annotated[Path, typer.Argument(help="A folder of photos.")],
+    sketches: Annotated[Path, typer.Argument(help="A folder of one artist's sketches of them.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The style file to write.")],
+    aligned: Annotated[
+        bool, typer.Option("--aligned", help="All are on the 200×250 canvas already.")
+    ] = False,
+    licence: Annotated[str, typer.Option(help="The terms to record in the file.")] = manifest.OWN_LICENCE,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
+) -> None:
+    """Pair two folders by file name, align the pairs and store them as a style."""
+    from facesketch.style.style import Style
+
+    if output.exists() and not overwrite:
+        raise OutputError(f"{output} exists; --overwrite replaces it, and any training in it")
+    style = Style.from_folders(photos, sketches, aligned)
+    for path, reason in style.skipped.items():
+        say(f"left out {path}: {reason}")
+    dataclasses.replace(style, name=output.stem, licence=licence).save(output)
+    say(f"{len(style.pairs)} pairs, {len(style.skipped)} left out")
+    print(output)
+
+
+@app.command("list")
+def list_styles(
+    files: Annotated[list[Path] | None, typer.Argument(help="Style files to show instead.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show the built-in styles, or some style files."""
+    rows = []
+    for style in files or manifest.BUILTIN:
+        with manifest.opened(manifest.locate(style)) as (_, entries):
+            counts = {"pairs": len(entries["pairs"]), "trained": ", ".join(entries["weights"]) or "no"}
+            rows.append({key: counts.get(key, entries.get(key)) for key in _COLUMNS})
+    if as_json:
+        print("\n".join(map(json.dumps, rows)))
+        return
+    print_table([_COLUMNS, *(list(row.values()) for row in rows)])
+    if not files:
+        print(
+            "\nThe built-in styles were learned from research-only data sets. For commercial use, train\n"
+            "a style on your own pairs: facesketch style build, then facesketch style train --from-scratch."
+        )
+
+
+_COLUMNS = ("name", "method", "pairs", "trained", "licence", "description")

@@ -1,0 +1,29 @@
+"""The exceptions that the library raises. Each message is one line, fit to show to a user."""
+
+
+class FacesketchError(Exception):
+    """The base of every error below."""
+
+
+class ImageError(FacesketchError):
+    """A picture is missing, unreadable, too large or in a form that is not accepted."""
+
+
+class NoFaceError(FacesketchError):
+    """A picture has no face, or not the one asked for."""
+
+
+class StyleError(FacesketchError):
+    """A style is missing or damaged, cannot be built, or lacks what a method needs."""
+
+
+class SettingError(FacesketchError, ValueError):
+    """A method, setting or option is unknown or out of range."""
+
+
+class ModelError(FacesketchError):
+    """A pretrained file could not be fetched."""
+
+
+class OutputError(FacesketchError):
+    """A file could not be written, or writing it would destroy another."""

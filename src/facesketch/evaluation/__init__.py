@@ -1,0 +1,1 @@
+"""Measuring sketches against an artist's."""

@@ -1,0 +1,96 @@
+"""A face: its 468 mesh points, and from them its place on the canvas."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from facesketch import models
+from facesketch.arrays import Mask, Points, Transform
+from facesketch.face import nets
+from facesketch.geometry import CANVAS_EYES, EYE_DISTANCE, Grid, Pyramid, apply, scale_of, shift, similarity
+
+_INPUT = 192
+_LEFT_EYE = [33, 133, 159, 145, 158, 153]  # left as seen in the picture
+_RIGHT_EYE = [263, 362, 386, 374, 385, 380]
+_FOREHEAD, _CHIN = 10, 152
+_EARS = [234, 454]
+_PROFILE_HEIGHT = 2.7  # of a face, in eye distances
+_CANVAS_LIDS = CANVAS_EYES + np.array([0, 0.9])  # where the mesh puts the eyes of aligned training photos
+
+# The mesh model wants the face upright and about two thirds as wide as its input.
+_CANVAS_TO_INPUT = similarity(CANVAS_EYES, np.array([[70.0, 76.0], [122.0, 76.0]]))
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    mesh: np.ndarray  # 468×3: x, y and depth, in the photo's pixels
+    confidence: float  # a logit
+
+    @property
+    def landmarks(self) -> Points:
+        return self.mesh[:, :2]
+
+    @property
+    def centre(self) -> np.ndarray:
+        return self.landmarks.mean(axis=0)
+
+    @property
+    def head_centre(self) -> np.ndarray:
+        """Midway between the ears, which is behind the face when the head is turned."""
+        return self.landmarks[_EARS].mean(axis=0)
+
+    @cached_property
+    def _eyes(self) -> np.ndarray:
+        return np.stack([self.mesh[_LEFT_EYE].mean(axis=0), self.mesh[_RIGHT_EYE].mean(axis=0)])
+
+    @property
+    def eyes(self) -> Points:
+        return self._eyes[:, :2]
+
+    @property
+    def yaw(self) -> float:
+        """How far the head is turned, in degrees."""
+        across = self._eyes[1] - self._eyes[0]
+        return float(np.degrees(np.arcsin(across[2] / np.linalg.norm(across))))
+
+    @cached_property
+    def to_canvas(self) -> Transform:
+        """Puts the eyes on the canvas's. A turned head keeps the size and tilt that it has in depth."""
+        across = self._eyes[1] - self._eyes[0]
+        down = self.landmarks[_CHIN] - self.landmarks[_FOREHEAD]
+        turned = np.sin(np.radians(self.yaw)) ** 2
+        level = across[:2] + turned * np.array([down[1], -down[0]])
+        # In profile the mesh guesses the far eye too near, so the face's height takes over.
+        distance = (1 - turned) * np.linalg.norm(across) + turned * np.linalg.norm(down) / _PROFILE_HEIGHT
+        half = level / np.linalg.norm(level) * distance / 2
+        middle = self.eyes.mean(axis=0)
+        return similarity(np.stack([middle - half, middle + half]), _CANVAS_LIDS)
+
+    @property
+    def eye_distance(self) -> float:
+        return EYE_DISTANCE / scale_of(self.to_canvas)
+
+    def oval(self, grid: Grid) -> Mask:
+        """The face from the forehead to the chin, on a grid."""
+        hull = cv2.convexHull(np.round(apply(grid.from_photo, self.landmarks) * 16).astype(np.int32))
+        drawn = np.zeros(grid.size[::-1], np.uint8)
+        return cv2.fillConvexPoly(drawn, hull, 255, cv2.LINE_AA, shift=4).astype(np.float32) / 255
+
+
+def fit_face(photo: Pyramid, rough_to_canvas: Transform, passes: int = 3) -> Face:
+    """Fit the mesh near a rough alignment, each pass looking through a crop centred on the last fit."""
+    to_input = _CANVAS_TO_INPUT @ rough_to_canvas
+    for _ in range(passes):
+        crop = photo.view(Grid((_INPUT, _INPUT), to_input))
+        mesh, confidence = nets.run(models.FACE_LANDMARKS, crop.astype(np.float32) / 255)
+        mesh = mesh.reshape(-1, 3).astype(np.float64)
+        points = apply(np.linalg.inv(to_input), mesh[:, :2] - 0.5)
+        face = Face(np.column_stack([points, mesh[:, 2] / scale_of(to_input)]), float(confidence[0]))
+        upright = apply(face.to_canvas, points)
+        low, high = upright.min(axis=0), upright.max(axis=0)
+        zoom = _INPUT / (1.5 * (high - low).max())
+        centred = np.diag([zoom, zoom, 1]) @ shift(*-(low + high) / 2)
+        to_input = shift(_INPUT / 2, _INPUT / 2) @ centred @ face.to_canvas
+    return face

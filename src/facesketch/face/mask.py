@@ -1,0 +1,51 @@
+"""The person mask: MediaPipe's selfie segmentation, seen from two distances around each face."""
+
+import cv2
+import numpy as np
+
+from facesketch import models
+from facesketch.arrays import Mask, Transform
+from facesketch.face import nets
+from facesketch.geometry import Grid, Pyramid, apply, corners, resizing, scale_of, shift, warp
+
+_INPUT = 256
+_HEAD_SIDE = 340  # in canvas pixels: the head and shoulders, as in the selfies that the model knows
+_HEAD_CENTRE = (100, 145)
+
+
+class PersonMask:
+    """One person's mask on any grid. The body is segmented only if a grid reaches past the head's view."""
+
+    def __init__(self, photo: Pyramid, to_canvas: Transform) -> None:
+        self._photo = photo
+        corner = np.subtract(_HEAD_SIDE / 2, _HEAD_CENTRE)
+        to_head = resizing((_HEAD_SIDE, _HEAD_SIDE), (_INPUT, _INPUT)) @ shift(*corner) @ to_canvas
+        self._head = Grid((_INPUT, _INPUT), to_head)
+        self._body = self._body_view(apply(np.linalg.inv(to_canvas), np.array(_HEAD_CENTRE)), to_canvas)
+        self._masks: dict[Grid, Mask] = {}
+
+    def _body_view(self, centre: np.ndarray, to_canvas: Transform) -> Grid:
+        """The part of the photo that a body with this head can reach, squeezed into the model's square."""
+        reach = 1600 / scale_of(to_canvas)
+        low = np.maximum(centre - reach, 0)
+        high = np.maximum(np.minimum(centre + reach, self._photo.size), low + 1)
+        return Grid((_INPUT, _INPUT), resizing(tuple(high - low), (_INPUT, _INPUT)) @ shift(*-low))
+
+    def _segmented(self, view: Grid, grid: Grid) -> Mask:
+        if view not in self._masks:
+            picture = self._photo.view(view).astype(np.float32) / 255
+            # The model is not symmetric, and its errors in a mirror image differ.
+            (direct,), (mirrored,) = (
+                nets.run(models.PERSON_MASK, side) for side in (picture, picture[:, ::-1])
+            )
+            self._masks[view] = (direct.reshape(_INPUT, -1) + cv2.flip(mirrored.reshape(_INPUT, -1), 1)) / 2
+        return warp(self._masks[view], view.to(grid), grid.size).clip(0, 1)
+
+    def on(self, grid: Grid) -> Mask:
+        mask = self._segmented(self._head, grid)
+        if np.abs(apply(grid.to(self._head), corners(grid.size)) - _INPUT / 2).max() > _INPUT / 2:
+            to_grid = self._head.to(grid)
+            near = grid.inside(self._head.size, to_grid, feather=24 * scale_of(to_grid))
+            reached = grid.inside(self._body.size, self._body.to(grid), feather=1e-3)
+            mask = near * mask + (1 - near) * reached * self._segmented(self._body, grid)
+        return mask

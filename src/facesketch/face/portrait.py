@@ -1,0 +1,125 @@
+"""A portrait: the photo, the faces to draw and the grid to draw them on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from facesketch.arrays import Mask, Rgb, Transform
+from facesketch.errors import ImageError, NoFaceError, SettingError
+from facesketch.face.detection import find_faces, largest_face
+from facesketch.face.landmarks import Face, fit_face
+from facesketch.face.mask import PersonMask
+from facesketch.geometry import CANVAS, Grid, Pyramid, apply, scale_of, shift
+from facesketch.options import MAX_OUTPUT_PIXELS, DrawOptions
+
+PORTRAIT_HEIGHT = 1000
+MAX_FACES = 200
+
+# A little wider than the canvas, which cuts off full hair and the shoulders.
+_FRAME = (240, 300)
+_HEADROOM = 7
+_EDGE_FADE = 10  # canvas pixels
+
+
+class Sitter:
+    """One person in a photo. The mesh and the mask are worked out when a method first asks."""
+
+    def __init__(self, photo: Pyramid, to_canvas: Transform, face: Face | None = None) -> None:
+        self.photo = photo
+        self.canvas = Grid(CANVAS, to_canvas)
+        self._face = face
+
+    @cached_property
+    def face(self) -> Face:
+        return self._face or fit_face(self.photo, self.canvas.from_photo, passes=1)
+
+    @cached_property
+    def mask(self) -> PersonMask:
+        return PersonMask(self.photo, self.canvas.from_photo)
+
+    @property
+    def frame(self) -> Grid:
+        """The upright head-and-shoulders crop, at the canvas's scale."""
+        middle = apply(self.canvas.from_photo, self.face.head_centre)[0]
+        return Grid(_FRAME, shift(round(_FRAME[0] / 2 - middle), _HEADROOM) @ self.canvas.from_photo)
+
+    def zoom(self, grid: Grid) -> float:
+        """How many of a grid's pixels one pixel of this person's canvas spans."""
+        return scale_of(self.canvas.to(grid))
+
+
+@dataclass(frozen=True)
+class Portrait:
+    photo: Pyramid
+    faces: list[Face]  # all that were found, from left to right; none when the photo came aligned
+    sitters: list[Sitter]  # those to draw
+    grid: Grid
+    options: DrawOptions
+
+    @classmethod
+    def of(cls, photo: Rgb, options: DrawOptions) -> "Portrait":
+        pyramid = Pyramid(photo)
+        return cls.framed(pyramid, [] if options.aligned else find_faces(pyramid), options)
+
+    @classmethod
+    def framed(cls, photo: Pyramid, faces: list[Face], options: DrawOptions) -> "Portrait":
+        """A portrait from faces found before, so that one photo is searched once for many drawings."""
+        if options.aligned:
+            if photo.size != CANVAS:
+                raise ImageError("an aligned picture is 200×250, but this one is {}×{}".format(*photo.size))
+            sitters = [Sitter(photo, np.eye(3))]
+        else:
+            sitters = [Sitter(photo, face.to_canvas, face) for face in _chosen(faces, options.face)]
+        if options.aligned or options.frame == "photo":
+            frame, height = Grid(photo.size, np.eye(3)), photo.size[1]
+        else:
+            frame, height = sitters[0].frame, PORTRAIT_HEIGHT
+        grid = frame.resized((options.size or height) / frame.size[1])
+        if grid.size[0] * grid.size[1] > MAX_OUTPUT_PIXELS:
+            raise SettingError(
+                "a {}×{} sketch is past the limit of {} megapixels; ask for a smaller size".format(
+                    *grid.size, MAX_OUTPUT_PIXELS // 10**6
+                )
+            )
+        return cls(photo, faces, sitters, grid, options)
+
+    def on_photo(self, sitter: Sitter, grid: Grid) -> Mask:
+        """Fades a drawing out where the photo ends inside the frame."""
+        if self.options.aligned or self.options.frame == "photo":
+            return np.ones(grid.size[::-1], np.float32)
+        return grid.inside(self.photo.size, grid.from_photo, _EDGE_FADE * sitter.zoom(grid))
+
+    def share(self, sitter: Sitter, grid: Grid) -> Mask:
+        """Where a sitter, and no other face that was found, is the nearest. All the shares sum to 1."""
+        if len(self.faces) < 2:
+            return np.ones(grid.size[::-1], np.float32)
+        x = np.arange(grid.size[0], dtype=np.float32)
+        y = np.arange(grid.size[1], dtype=np.float32)[:, None]
+
+        def claim(face: Face) -> np.ndarray:
+            # Distance from a line that runs from the forehead down the body, in the face's canvas pixels.
+            to_canvas = face.to_canvas @ np.linalg.inv(grid.from_photo)
+            u, v = (row[0] * x + (row[1] * y + row[2]) for row in to_canvas[:2].astype(np.float32))
+            middle = np.float32(apply(face.to_canvas, face.centre)[0])
+            distance = np.hypot(u - middle, np.maximum(110 - v, 0) + np.maximum(v - 180, 0) / 4)
+            return -distance / 4
+
+        total = claim(self.faces[0])
+        for face in self.faces[1:]:
+            total = np.logaddexp(total, claim(face))
+        return np.exp(claim(sitter.face) - total)
+
+
+def _chosen(faces: list[Face], choice: str) -> list[Face]:
+    if not faces:
+        raise NoFaceError("no face was found")
+    if choice == "largest":
+        return [largest_face(faces)]
+    if choice == "all":
+        if len(faces) > MAX_FACES:
+            raise ImageError(f"the picture has {len(faces)} faces, past the limit of {MAX_FACES}")
+        return faces
+    if int(choice) > len(faces):
+        raise NoFaceError(f"face {choice} was asked for, but the picture has {len(faces)}")
+    return [faces[int(choice) - 1]]

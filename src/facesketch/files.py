@@ -1,0 +1,58 @@
+"""Writing files so that no reader, crash or full disk ever meets half of one."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from facesketch.errors import OutputError
+
+
+def cache_folder() -> Path:
+    """Where downloads and derived data live. It may be deleted at any time."""
+    return Path(os.environ.get("FACESKETCH_CACHE") or user_cache_path("facesketch"))
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name, which becomes `path` if the block succeeds and is removed otherwise."""
+    temporary = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with _writing(path):
+            yield temporary
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())
+            temporary.replace(path)
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Let one process at a time make `path`."""
+    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    with _writing(path):
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

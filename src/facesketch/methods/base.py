@@ -1,0 +1,44 @@
+"""What a method is: settings, a preparation from a style, and then any number of drawings."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from facesketch.arrays import Grey
+from facesketch.errors import StyleError
+from facesketch.face.portrait import Portrait
+from facesketch.settings import Settings
+from facesketch.style.style import Style
+
+Progress = Callable[[float, Grey | None], None]
+"""Hears the fraction done and, if there is one, the emerging drawing. It cancels by raising."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """What varies from one drawing to the next, beside the portrait."""
+
+    seed: int = 0
+    progress: Progress = lambda fraction, drawing: None
+    without: int | None = None  # a pair of the style to leave out, for leave-one-out
+
+
+class Method(ABC):
+    """`__init__` prepares. `draw` changes nothing in the method, so threads may share one."""
+
+    Settings: ClassVar[type[Settings]] = Settings
+
+    def __init__(self, style: Style, settings: Any, device: str = "cpu") -> None:
+        self.style = style
+        self.settings = settings
+        self.device = device
+
+    @abstractmethod
+    def draw(self, portrait: Portrait, job: Job) -> Grey:
+        """The sketch on `portrait.grid`."""
+
+    def require_pairs(self, count: int, reason: str, job: Job | None = None) -> None:
+        usable = len(self.style.pairs) - (job is not None and job.without is not None)
+        if usable < count:
+            raise StyleError(f"{reason} needs {count} pairs, but the style {self.style.name} has {usable}")

@@ -1,0 +1,58 @@
+"""The stage that exemplar methods share: from any portrait to the canvas, and from there to the grid."""
+
+from abc import abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from facesketch.arrays import Grey, Rgb
+from facesketch.face.portrait import Portrait, Sitter
+from facesketch.geometry import CANVAS, ramp, warp
+from facesketch.methods.base import Job, Method
+
+_CHEEKS = np.s_[135:170, 68:132]
+_TOP_CORNERS = np.s_[5:35, np.r_[5:25, 175:195]]
+_FADE = 12  # canvas pixels
+
+
+class CanvasMethod(Method):
+    """A method that draws one aligned 200×250 photo at a time."""
+
+    @abstractmethod
+    def draw_canvas(self, photo: Rgb, job: Job) -> Grey: ...
+
+    def draw(self, portrait: Portrait, job: Job) -> Grey:
+        grid = portrait.grid
+        if portrait.options.aligned:
+            sitter = portrait.sitters[0]
+            drawing = self.draw_canvas(portrait.photo.view(sitter.canvas), job)
+            return warp(drawing, sitter.canvas.to(grid), grid.size)
+        ink = np.zeros(grid.size[::-1], np.float32)
+        for sitter in portrait.sitters:
+            canvas = sitter.canvas
+            blank = portrait.options.background == "blank"
+            drawn = 1 - self.draw_canvas(self.in_studio(sitter, blank), job)
+            drawn *= canvas.inside(CANVAS, np.eye(3), _FADE) * portrait.on_photo(sitter, canvas)
+            drawn *= portrait.share(sitter, canvas)
+            if blank:
+                drawn *= ramp(sitter.mask.on(canvas), 0.02, 0.3)
+            ink += warp(drawn, canvas.to(grid), grid.size, fill=0)
+        return 1 - ink
+
+    @cached_property
+    def _studio(self) -> tuple[np.ndarray, np.ndarray]:
+        """The usual colours of skin and backdrop in the style's photos."""
+        photos = np.stack([pair.canvas_photo for pair in self.style.pairs[:64]])
+        skin, backdrop = (
+            np.median(photos[:, *part].reshape(-1, 3), axis=0) for part in (_CHEEKS, _TOP_CORNERS)
+        )
+        return skin, backdrop
+
+    def in_studio(self, sitter: Sitter, blank: bool = True) -> Rgb:
+        """The sitter on the canvas, under the light and before the backdrop that the exemplars had."""
+        skin, backdrop = self._studio
+        photo = sitter.photo.view(sitter.canvas)
+        own = np.median(photo[_CHEEKS].reshape(-1, 3), axis=0)
+        lit = photo * np.clip(skin / (own + 1), 0.4, 4)
+        person = sitter.mask.on(sitter.canvas)[..., None] if blank else 1
+        return (person * lit.clip(0, 255) + (1 - person) * backdrop).round().astype(np.uint8)

@@ -1,0 +1,57 @@
+"""Progress bars for long work, on stderr. They show only on a terminal, and may nest."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+T = TypeVar("T")
+
+# File names are shown as they are, never read as markup or emoji codes.
+console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+_lock = threading.Lock()
+_bars = Progress(
+    TextColumn("{task.description}", markup=False),
+    BarColumn(),
+    TaskProgressColumn(),
+    TimeRemainingColumn(),
+    console=console,
+    transient=True,
+    redirect_stdout=False,
+    disable=not console.is_terminal,
+)
+
+
+@contextmanager
+def bar(description: str, total: float | None) -> Iterator[Callable[..., None]]:
+    """Yield `update(advance=..., completed=..., description=...)`."""
+    with _lock:
+        task = _bars.add_task(description, total=total)
+        _bars.start()
+    try:
+        yield lambda **changes: _bars.update(task, **changes)
+    finally:
+        with _lock:
+            _bars.remove_task(task)
+            if console.is_terminal and not _bars.tasks:
+                _bars.stop()
+
+
+def track(items: Sequence[T], description: str) -> Iterator[T]:
+    with bar(description, len(items)) as update:
+        for item in items:
+            yield item
+            update(advance=1)
+
+
+def print_result(line: str) -> None:
+    """A line on stdout. Where that shares a terminal with the bars, it goes above them."""
+    if console.is_terminal and sys.stdout.isatty():
+        console.print(line)
+    else:
+        print(line, flush=True)

@@ -1,0 +1,125 @@
+"""The pipeline from a picture to a sketch: the one way in for every interface."""
+
+import functools
+import hashlib
+import os
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from facesketch import __version__, images
+from facesketch.arrays import Grey
+from facesketch.devices import check_device
+from facesketch.errors import SettingError, StyleError
+from facesketch.face.portrait import Portrait
+from facesketch.methods import find_method
+from facesketch.methods.base import Job, Method, Progress
+from facesketch.options import DrawOptions
+from facesketch.style.manifest import locate
+from facesketch.style.style import Style
+
+
+class Sketcher:
+    """Draws in one style with one method, and keeps its models warm. Threads may share it.
+
+    `style` is a built-in name, a style file or a `Style`. `method` defaults to the style's own, and
+    `settings` are that method's. One seed gives one sketch.
+    """
+
+    def __init__(
+        self,
+        style: str | os.PathLike[str] | Style = "pencil",
+        method: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        device: str = "cpu",
+        seed: int = 0,
+    ) -> None:
+        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**32:
+            raise SettingError(f"seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}")
+        self.style = style if isinstance(style, Style) else Style.load(style)
+        self.method = method or self.style.method
+        row = find_method(self.method)
+        self._kind = row.load()
+        self.settings = self._kind.Settings.parse(settings or {})
+        if row.needs_pairs and not self.style.pairs:
+            raise StyleError(f"{self.method} draws from pairs, and the style {self.style.name} holds none")
+        if row.needs_weights and row.needs_weights not in self.style.weights:
+            option = "" if row.needs_weights == "network" else f" --method {row.needs_weights}"
+            file = "FILE" if isinstance(style, Style) else style
+            raise StyleError(
+                f"the style {self.style.name} is not trained for {self.method}; "
+                f"run: facesketch style train {file}{option}"
+            )
+        self.device = check_device(device)
+        self.seed = int(seed)
+        self._prepared: Method | None = None
+        self._lock = threading.Lock()
+
+    def prepare(self) -> Method:
+        """Do the work that the method needs once for this style. The first drawing does it otherwise."""
+        with self._lock:
+            if self._prepared is None:
+                self._prepared = self._kind(self.style, self.settings, self.device)
+            return self._prepared
+
+    def draw(self, photo: images.Picture, progress: Progress | None = None, **options: Any) -> Image.Image:
+        """Sketch a path, bytes, PIL image or array. `options` are the fields of `DrawOptions`."""
+        chosen = DrawOptions.parse(options)
+        return self.render(Portrait.of(images.read_photo(photo), chosen), progress)
+
+    def render(
+        self, portrait: Portrait, progress: Progress | None = None, without: int | None = None
+    ) -> Image.Image:
+        """Sketch a portrait whose faces were found already, leaving out the style's pair `without`."""
+        job = Job(self.seed, progress or Job().progress, without)
+        return _finished(self.prepare().draw(portrait, job), portrait.options)
+
+    def record(self, photo: bytes, options: DrawOptions) -> str:
+        """A digest of all that decides the sketch of this file."""
+        recipe = __version__, self.style.digest, self.method, self.settings, self.seed, options
+        digest = hashlib.sha256(photo)
+        digest.update(repr(recipe).encode())
+        return digest.hexdigest()
+
+
+def _finished(sketch: Grey, options: DrawOptions) -> Image.Image:
+    if options.darkness != 1:
+        sketch = sketch.clip(0, 1) ** np.float32(options.darkness)  # as if gone over that many times
+    if not options.transparent:
+        return images.to_image(sketch)
+    ink = images.to_image(1 - sketch)
+    return Image.merge("RGBA", [*[Image.new("L", ink.size)] * 3, ink])
+
+
+def draw(
+    photo: images.Picture,
+    style: str | os.PathLike[str] | Style = "pencil",
+    method: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "cpu",
+    seed: int = 0,
+    **options: Any,
+) -> Image.Image:
+    """Sketch one photo. The arguments are those of `Sketcher` and of `Sketcher.draw`."""
+    source = style if isinstance(style, Style | str) else Path(style)
+    stamp = (
+        None if isinstance(source, Style) else locate(source).stat().st_mtime_ns
+    )  # training changes a file
+    chosen = tuple((key, str(value)) for key, value in (settings or {}).items())
+    return _recent_sketcher(source, method, chosen, device, seed, stamp).draw(photo, **options)
+
+
+@functools.lru_cache(maxsize=4)
+def _recent_sketcher(
+    style: Any,
+    method: str | None,
+    settings: tuple[tuple[str, str], ...],
+    device: str,
+    seed: int,
+    stamp: object,
+) -> Sketcher:
+    return Sketcher(style, method, dict(settings), device, seed)

@@ -1,0 +1,1 @@
+"""Styles: one artist's pairs, and whatever was trained from them."""

@@ -1,0 +1,81 @@
+"""One photo with the artist's sketch of it, and how both lie on the canvas."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from facesketch import images
+from facesketch.arrays import Grey, Rgb, Transform
+from facesketch.errors import ImageError, NoFaceError
+from facesketch.face.detection import find_faces, largest_face
+from facesketch.face.landmarks import Face
+from facesketch.geometry import CANVAS, CANVAS_EYES, Pyramid, apply, bounds, shift, size_of, warp
+from facesketch.style.fingerprint import fingerprint
+
+_KEPT = np.array([[-100, -60], [300, -60], [300, 380], [-100, 380]])  # around the canvas: hair, shoulders
+_ON_CANVAS, _ON_PHOTO = 4.0, 6.0  # how far off the eyes may be, in canvas pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    """A picture at its source's resolution. It stays a PNG in memory until it is needed."""
+
+    png: bytes
+    to_canvas: Transform
+
+    @classmethod
+    def of(cls, picture: np.ndarray, to_canvas: Transform) -> "Crop":
+        left, top, right, bottom = bounds(apply(np.linalg.inv(to_canvas), _KEPT), size_of(picture))
+        kept = picture[top:bottom, left:right]
+        image = images.to_image(kept) if kept.ndim == 2 else Image.fromarray(kept)
+        return cls(images.encode(image), to_canvas @ shift(left, top))
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    name: str
+    photo: Crop
+    sketch: Crop
+    fingerprint: str  # of the photo on the canvas
+
+    @classmethod
+    def of(cls, name: str, photo: Rgb, sketch: Grey, aligned: bool = False) -> "Pair":
+        """Align a photo and its sketch, unless they come aligned."""
+        if aligned:
+            for picture in photo, sketch:
+                if size_of(picture) != CANVAS:
+                    raise ImageError("an aligned picture is 200×250, not {}×{}".format(*size_of(picture)))
+        transforms = (np.eye(3), np.eye(3)) if aligned else _alignment(photo, sketch)
+        mark = fingerprint(warp(photo, transforms[0], CANVAS))
+        return cls(name, Crop.of(photo, transforms[0]), Crop.of(sketch, transforms[1]), mark)
+
+    @cached_property
+    def canvas_photo(self) -> Rgb:
+        return warp(images.read_photo(self.photo.png), self.photo.to_canvas, CANVAS)
+
+    @cached_property
+    def canvas_sketch(self) -> Grey:
+        return warp(images.read_grey(self.sketch.png), self.sketch.to_canvas, CANVAS, fill=1).clip(0, 1)
+
+
+def _face(picture: images.Picture) -> Face | None:
+    faces = find_faces(Pyramid(images.read_photo(picture)))
+    return largest_face(faces) if faces else None
+
+
+def _alignment(photo: Rgb, sketch: Grey) -> tuple[Transform, Transform]:
+    in_photo, in_sketch = _face(photo), _face(sketch)
+    if in_photo is None or in_sketch is None:
+        raise NoFaceError(f"no face was found in the {'photo' if in_photo is None else 'sketch'}")
+
+    def to_canvas(face: Face, picture: np.ndarray) -> Transform:
+        already = size_of(picture) == CANVAS and np.abs(face.eyes - CANVAS_EYES).max() < _ON_CANVAS
+        return np.eye(3) if already else face.to_canvas  # resampling would only blur it
+
+    shared = to_canvas(in_photo, photo)
+    apart = np.linalg.norm(apply(shared, in_sketch.eyes) - apply(shared, in_photo.eyes), axis=1).max()
+    if size_of(photo) == size_of(sketch) and apart < _ON_PHOTO:
+        return shared, shared
+    return shared, to_canvas(in_sketch, sketch)

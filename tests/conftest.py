@@ -1,0 +1,53 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import skimage.data
+from hypothesis import settings
+from PIL import Image
+
+from facesketch import models
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Derived data goes to a scratch folder. Downloads stay in the user's cache, and are fetched once."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FACESKETCH_MODELS", str(models.models_folder()))
+        patch.setenv("FACESKETCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("FACESKETCH_DATA"):
+        pytest.skip("FACESKETCH_DATA is not set")
+    return Path(os.environ["FACESKETCH_DATA"])
+
+
+@pytest.fixture(scope="session")
+def astronaut():
+    """The sample portrait, 512×512, as an array."""
+    return skimage.data.astronaut()
+
+
+@pytest.fixture
+def photo_file(astronaut, tmp_path):
+    Image.fromarray(astronaut).save(tmp_path / "me.png")
+    return tmp_path / "me.png"
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs `facesketch ...` as a user would. Output is text unless `input` is bytes."""
+
+    def run(*arguments, input=None, **options):
+        call = [sys.executable, "-m", "facesketch", *map(str, arguments)]
+        return subprocess.run(call, capture_output=True, input=input, text=input is None, **options)
+
+    return run
