@@ -11,6 +11,7 @@ from facesketch.errors import ImageError
 
 NAMES = ("ssim", "ssim_paper", "fsim", "scoot")
 _SMALLEST = 16
+_TINY = np.finfo(np.float32).eps
 
 
 def scores(sketch: Grey, artist: Grey) -> dict[str, float]:
@@ -48,7 +49,7 @@ def fsim(a: Grey, b: Grey) -> float:
         for v in (a, b)
     )
     phase_x, phase_y = _phase_congruency(x), _phase_congruency(y)
-    weight = np.maximum(phase_x, phase_y)
+    weight = np.maximum(phase_x, phase_y) + _TINY  # two flat pictures weigh their pixels alike
     agreement = _similarity(phase_x, phase_y, 0.85) * _similarity(_gradient(x), _gradient(y), 160)
     return float((agreement * weight).sum(dtype=np.float64) / weight.sum(dtype=np.float64))
 
@@ -85,24 +86,28 @@ def _log_gabor(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _phase_congruency(picture: np.ndarray) -> np.ndarray:
-    spectrum = scipy.fft.fft2(picture.astype(np.float32))
-    tiny = np.finfo(np.float32).eps
-    energy, amplitude = np.full((2, *picture.shape), tiny)
+    # The filters ignore a constant. Left in, its rounding errors would pass for features on a blank page.
+    spectrum = scipy.fft.fft2((picture - picture[0, 0]).astype(np.float32))
+    energy, amplitude = np.zeros((2, *picture.shape), np.float32)
     for filters, factor in zip(*_log_gabor(*picture.shape), strict=True):
         responses = scipy.fft.ifft2(spectrum * filters, overwrite_x=True)
         sizes, total = np.abs(responses), responses.sum(axis=0)
         length = np.abs(total)
-        across = np.abs((responses * total.conj()).imag).sum(axis=0) / (length + tiny)
+        across = np.abs((responses * total.conj()).imag).sum(axis=0) / (length + _TINY)
         middle = (picture.size - 1) // 2
         noise = factor * np.partition(sizes[0].ravel(), middle)[middle]
         energy += np.maximum(length - across - noise, 0)
         amplitude += sizes.sum(axis=0)
-    return energy / amplitude
+    return energy / (amplitude + _TINY)
 
 
 def scoot(a: Grey, b: Grey) -> float:
     """Structure co-occurrence texture (Fan et al. 2019): 1 / (1 + the distance between the contrast
-    and energy of the 6-level co-occurrence matrices of 4×4 blocks)."""
+    and energy of the 6-level co-occurrence matrices of 4×4 blocks).
+
+    Mean counts are rounded with halves to even. The authors' MATLAB rounds them up, which inflates the
+    rare, high-contrast cells and gives scores about .002 lower.
+    """
     return float(1 / (1 + np.linalg.norm(_texture(a) - _texture(b))))
 
 
@@ -115,7 +120,7 @@ def _texture(picture: Grey) -> np.ndarray:
         for g in np.split(band, columns, axis=1):
             pairs = (g[:, :-1], g[:, 1:]), (g[1:, :-1], g[:-1, 1:]), (g[1:], g[:-1]), (g[1:, 1:], g[:-1, :-1])
             counts = sum(np.bincount((6 * here + there).ravel(), minlength=36) for here, there in pairs)
-            matrix = np.floor(counts / 4 + 0.5)
+            matrix = np.round(counts / 4)
             matrix /= matrix.sum()
             features += [matrix @ contrast, matrix @ matrix]
     return np.array(features)
