@@ -28,6 +28,7 @@ METHODS = {
     "guided": Row("neural, with the network's drawing as a prior", "guided:Guided", needs_weights="network"),
     "neural": Row("Sheng et al., made fast", "neural.method:Neural"),
     "neural-paper": Row("Sheng et al., with the published settings", "neural.method:NeuralPaper"),
+    "lle": Row("Liu et al.: locally linear embedding", "patch.lle:Lle"),
 }
 
 
