@@ -3,7 +3,7 @@
 import dataclasses
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import cv2
 import numpy as np
@@ -19,7 +19,7 @@ from facesketch.methods.patch.neighbours import Bank
 from facesketch.settings import Settings, setting
 from facesketch.style.style import Style
 
-Join = Literal["average", "cut"]
+T = TypeVar("T")
 
 
 def patch_setting(default: int) -> int:
@@ -38,7 +38,11 @@ def neighbours_setting(default: int) -> int:
     return setting(default, "Candidates for each patch.", 1, 40)
 
 
-def blend_setting(default: Join) -> Join:
+def ridge_setting(default: float) -> float:
+    return setting(default, "Pulls the weights towards equal shares.", 1e-5, 10)
+
+
+def blend_setting(default: T) -> T:
     return setting(default, "How overlapping patches are joined.")
 
 
@@ -46,7 +50,7 @@ def blend_setting(default: Join) -> Join:
 class GridSettings(Settings):
     patch: int = patch_setting(10)
     overlap: int = overlap_setting(5)
-    blend: Join = blend_setting("cut")
+    blend: Literal["average", "cut"] = blend_setting("cut")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,6 +1,7 @@
 """Locally linear embedding (Liu et al. 2005): the weights that rebuild a photo patch also mix its sketch."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -8,21 +9,16 @@ from facesketch.arrays import Rgb
 from facesketch.methods.base import Job
 from facesketch.methods.patch import base
 from facesketch.methods.patch.weights import affine_weights, error_gram, mix
-from facesketch.settings import setting
-
-
-def ridge_setting(default: float) -> float:
-    return setting(default, "Pulls the weights towards equal shares.", 1e-5, 10)
 
 
 @dataclass(frozen=True)
 class LleSettings(base.GridSettings):
     patch: int = base.patch_setting(20)
     overlap: int = base.overlap_setting(14)
-    blend: base.Join = base.blend_setting("average")
+    blend: Literal["average", "cut"] = base.blend_setting("average")
     radius: int = base.radius_setting(5)
     neighbours: int = base.neighbours_setting(5)
-    ridge: float = ridge_setting(0.001)
+    ridge: float = base.ridge_setting(0.001)
 
 
 class Lle(base.SearchMethod):
