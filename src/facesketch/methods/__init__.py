@@ -28,7 +28,14 @@ METHODS = {
     "guided": Row("neural, with the network's drawing as a prior", "guided:Guided", needs_weights="network"),
     "neural": Row("Sheng et al., made fast", "neural.method:Neural"),
     "neural-paper": Row("Sheng et al., with the published settings", "neural.method:NeuralPaper"),
+    "spline": Row("Yang: MRF, NMF on larger patches, multiresolution spline", "patch.spline:Spline"),
+    "mrf": Row("Wang and Tang: multi-scale Markov random field", "patch.mrf:Mrf"),
+    "robust-mrf": Row("Zhang et al.: an MRF robust to lighting and pose", "patch.robust_mrf:RobustMrf"),
+    "mwf": Row("Zhou et al.: Markov weight fields", "patch.mwf:Mwf"),
+    "ssd": Row("Song et al.: spatial sketch denoising", "patch.ssd:Ssd"),
     "lle": Row("Liu et al.: locally linear embedding", "patch.lle:Lle"),
+    "rslcr": Row("Wang et al.: random sampling with a locality constraint", "patch.rslcr:Rslcr"),
+    "sgrs": Row("Zhang et al.: greedy search on sparse codes", "patch.sgrs:Sgrs"),
 }
 
 

@@ -38,6 +38,10 @@ def neighbours_setting(default: int) -> int:
     return setting(default, "Candidates for each patch.", 1, 40)
 
 
+def smoothness_setting(default: float) -> float:
+    return setting(default, "The weight of agreement between overlapping sketch patches.", 0, 100)
+
+
 def ridge_setting(default: float) -> float:
     return setting(default, "Pulls the weights towards equal shares.", 1e-5, 10)
 
@@ -83,17 +87,21 @@ class SearchMethod(PatchMethod):
     def __init__(self, style: Style, settings: Any, device: str = "cpu") -> None:
         super().__init__(style, settings, device)
         self.require_neighbours()
-        margin = self.largest_patch + settings.radius
-        self.photos = Bank([self.features(pair.canvas_photo) for pair in style.pairs], margin)
-        self.sketches = sketch_bank(style, margin)
+        self.photos = Bank([self.features(pair.canvas_photo) for pair in style.pairs], self.reach)
+        self.sketches = Bank([self.strokes(pair.canvas_sketch) for pair in style.pairs], self.reach)
 
     @property
-    def largest_patch(self) -> int:
-        return self.settings.grid.patch
+    def reach(self) -> int:
+        """How far past the canvas a candidate may lie."""
+        return self.settings.patch + self.settings.radius
 
     def features(self, photo: Rgb) -> np.ndarray:
         """The channels in which photos are compared."""
         return luv(photo)
+
+    def strokes(self, sketch: Grey) -> np.ndarray:
+        """The channels in which sketches are compared, the first being the sketch itself."""
+        return sketch[None]
 
     def require_neighbours(self, job: Job | None = None) -> None:
         self.require_pairs(self.settings.neighbours, f"neighbours={self.settings.neighbours}", job)
@@ -106,6 +114,10 @@ class SearchMethod(PatchMethod):
 def luv(photo: Rgb) -> np.ndarray:
     """CIE L*u*v* as 3×H×W, scaled so that lightness runs from 0 to 1."""
     return np.moveaxis(cv2.cvtColor(photo.astype(np.float32) / 255, cv2.COLOR_RGB2Luv), 2, 0) / 100
+
+
+def photo_bank(style: Style, margin: int) -> Bank:
+    return Bank([luv(pair.canvas_photo) for pair in style.pairs], margin)
 
 
 def sketch_bank(style: Style, margin: int) -> Bank:

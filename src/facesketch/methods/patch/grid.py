@@ -11,7 +11,7 @@ from facesketch.arrays import Size
 
 @dataclass(frozen=True)
 class PatchGrid:
-    """Covers every pixel. The last row and column may reach past the picture, whose edge repeats there.
+    """Covers every pixel. The last row and column may reach past the picture, which is mirrored there.
 
     >>> PatchGrid((200, 250), patch=20, overlap=10).shape
     (24, 19)
@@ -61,7 +61,7 @@ class PatchGrid:
     def pad(self, picture: np.ndarray) -> np.ndarray:
         """From ...×H×W to the grid's extent."""
         after = np.subtract(self.extent, picture.shape[-2:]) - self.margin
-        return np.pad(picture, [(0, 0)] * (picture.ndim - 2) + [(self.margin, n) for n in after], "edge")
+        return np.pad(picture, [(0, 0)] * (picture.ndim - 2) + [(self.margin, n) for n in after], "symmetric")
 
     def crop(self, padded: np.ndarray) -> np.ndarray:
         width, height = self.size

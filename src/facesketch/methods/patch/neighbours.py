@@ -19,14 +19,18 @@ class Matches:
     pair: np.ndarray
     dy: np.ndarray  # from the patch's own place
     dx: np.ndarray
-    distance: np.ndarray  # the sum of squared differences
+    distance: np.ndarray  # what a candidate costs: from a search, the sum of squared differences
 
     def __getitem__(self, index: Any) -> "Matches":
         return Matches(self.pair[index], self.dy[index], self.dx[index], self.distance[index])
 
+    def take(self, candidates: np.ndarray) -> "Matches":
+        """For each patch, the candidates with these numbers."""
+        return self[*np.indices(self.pair.shape, sparse=True)[:2], candidates]
+
 
 class Bank:
-    """One C×H×W picture for each pair, whose edges repeat for `margin` pixels: at least a patch's side
+    """One C×H×W picture for each pair, mirrored at its edges for `margin` pixels: at least a patch's side
     plus the search radius."""
 
     def __init__(self, pictures: Sequence[np.ndarray], margin: int) -> None:
@@ -34,14 +38,19 @@ class Bank:
         self.margin = margin
         self.padded = np.empty((len(pictures), channels, height + 2 * margin, width + 2 * margin), np.float32)
         for padded, picture in zip(self.padded, pictures, strict=True):
-            padded[:] = np.pad(picture, [(0, 0), (margin, margin), (margin, margin)], "edge")
+            padded[:] = np.pad(picture, [(0, 0), (margin, margin), (margin, margin)], "symmetric")
+
+    def at(self, pair: np.ndarray, top: np.ndarray, left: np.ndarray, side: int) -> np.ndarray:
+        """The patches with these corners: ...×C×side×side."""
+        windows = sliding_window_view(self.padded, (side, side), axis=(2, 3))
+        return windows[pair, :, top + self.margin, left + self.margin]
 
     def read(self, grid: PatchGrid, matches: Matches, rows: Any = np.s_[:]) -> np.ndarray:
         """The matched patches, rows×columns×K×C×side×side, of some rows or of all."""
-        windows = sliding_window_view(self.padded, (grid.patch, grid.patch), axis=(2, 3))
-        tops = grid.tops[rows, None, None] + matches.dy[rows] + self.margin
-        lefts = grid.lefts[:, None] + matches.dx[rows] + self.margin
-        return windows[matches.pair[rows], :, tops, lefts]
+        found = matches[rows]
+        return self.at(
+            found.pair, grid.tops[rows, None, None] + found.dy, grid.lefts[:, None] + found.dx, grid.patch
+        )
 
     def search(self, picture: np.ndarray, grid: PatchGrid, radius: int, count: int, job: Job) -> Matches:
         """For each patch, the closest one within `radius` pixels in each pair, and of those the `count`

@@ -30,9 +30,32 @@ def affine_weights(gram: np.ndarray, ridge: float) -> np.ndarray:
 
 def mix(sketches: Bank, grid: PatchGrid, matches: Matches, weights: np.ndarray) -> np.ndarray:
     """Each patch as the weighted sum of its candidates' sketches: rows×columns×side×side."""
-    mixed = np.empty((*grid.shape, grid.patch, grid.patch), np.float32)
-    for row, shares in enumerate(weights.astype(np.float32)):
-        np.einsum("nk,nkyx->nyx", shares, sketches.read(grid, matches, row)[:, :, 0], out=mixed[row])
+    tops = grid.tops[:, None, None] + matches.dy + sketches.margin
+    lefts = grid.lefts[:, None] + matches.dx + sketches.margin
+    pairs, tops, lefts = (np.ascontiguousarray(index, np.int64) for index in (matches.pair, tops, lefts))
+    return _mix(sketches.padded, pairs, tops, lefts, np.ascontiguousarray(weights, np.float32), grid.patch)
+
+
+@kernel
+def _mix(
+    pictures: np.ndarray,
+    pairs: np.ndarray,
+    tops: np.ndarray,
+    lefts: np.ndarray,
+    weights: np.ndarray,
+    side: int,
+) -> np.ndarray:
+    rows, columns, count = weights.shape
+    mixed = np.zeros((rows, columns, side, side), np.float32)
+    for row in range(rows):
+        for column in range(columns):
+            for k in range(count):
+                at = row, column, k
+                picture, weight = pictures[pairs[at], 0], weights[at]
+                for y in range(side):
+                    total, line = mixed[row, column, y], picture[tops[at] + y, lefts[at] :]
+                    for x in range(side):
+                        total[x] += weight * line[x]
     return mixed
 
 
