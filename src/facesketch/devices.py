@@ -1,4 +1,4 @@
-"""Checks the name of a torch device."""
+"""Torch devices: which are here, and what they do well."""
 
 from facesketch.errors import SettingError
 
@@ -15,3 +15,11 @@ def check_device(name: str) -> str:
     except (RuntimeError, AssertionError, ImportError) as error:
         raise SettingError(f"the device {name!r} is not available here; use cpu, auto or cuda") from error
     return name
+
+
+def has_fast_bfloat16(device: str) -> bool:
+    import torch
+
+    if device.startswith("cuda"):
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

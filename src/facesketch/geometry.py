@@ -37,6 +37,13 @@ def apply(transform: Transform, points: Points) -> Points:
     return points @ transform[:2, :2].T + transform[:2, 2]
 
 
+def coordinates(transform: Transform, size: Size) -> tuple[np.ndarray, np.ndarray]:
+    """Where a transform takes each pixel: x and y, H×W each."""
+    x, y = np.arange(size[0], dtype=np.float32), np.arange(size[1], dtype=np.float32)[:, None]
+    u, v = (row[0] * x + (row[1] * y + row[2]) for row in transform[:2].astype(np.float32))
+    return u, v
+
+
 def scale_of(transform: Transform) -> float:
     return float(np.sqrt(abs(np.linalg.det(transform[:2, :2]))))
 
@@ -103,10 +110,7 @@ class Grid:
 
     def inside(self, source: Size, to_grid: Transform, feather: float) -> Mask:
         """1 well inside a picture laid on this grid, falling to 0 at its edge over `feather` pixels."""
-        x = np.arange(self.size[0], dtype=np.float32)
-        y = np.arange(self.size[1], dtype=np.float32)[:, None]
-        back = np.linalg.inv(to_grid).astype(np.float32)
-        u, v = (row[0] * x + (row[1] * y + row[2] + 0.5) for row in back[:2])
+        u, v = coordinates(shift(0.5, 0.5) @ np.linalg.inv(to_grid), self.size)
         depth = np.minimum(np.minimum(u, source[0] - u), np.minimum(v, source[1] - v))
         return ramp(depth * scale_of(to_grid), 0, feather)
 

@@ -91,3 +91,14 @@ class Settings:
                     f"unknown setting {name!r}; the settings are: {', '.join(known) or 'none'}"
                 )
         return cls(**values)
+
+
+def with_defaults(base: type[Settings], **defaults: Any) -> type[Settings]:
+    """The same settings, with other defaults."""
+    hints = get_type_hints(base)
+    fields = [
+        (field.name, hints[field.name], setting(defaults[field.name], **field.metadata))
+        for field in dataclasses.fields(base)
+        if field.name in defaults
+    ]
+    return dataclasses.make_dataclass(base.__name__, fields, bases=(base,), frozen=True)

@@ -10,7 +10,7 @@ from facesketch.errors import ImageError, NoFaceError, SettingError
 from facesketch.face.detection import find_faces, largest_face
 from facesketch.face.landmarks import Face, fit_face
 from facesketch.face.mask import PersonMask
-from facesketch.geometry import CANVAS, Grid, Pyramid, apply, scale_of, shift
+from facesketch.geometry import CANVAS, Grid, Pyramid, apply, coordinates, scale_of, shift
 from facesketch.options import MAX_OUTPUT_PIXELS, DrawOptions
 
 PORTRAIT_HEIGHT = 1000
@@ -94,13 +94,10 @@ class Portrait:
         """Where a sitter, and no other face that was found, is the nearest. All the shares sum to 1."""
         if len(self.faces) < 2:
             return np.ones(grid.size[::-1], np.float32)
-        x = np.arange(grid.size[0], dtype=np.float32)
-        y = np.arange(grid.size[1], dtype=np.float32)[:, None]
 
         def claim(face: Face) -> np.ndarray:
             # Distance from a line that runs from the forehead down the body, in the face's canvas pixels.
-            to_canvas = face.to_canvas @ np.linalg.inv(grid.from_photo)
-            u, v = (row[0] * x + (row[1] * y + row[2]) for row in to_canvas[:2].astype(np.float32))
+            u, v = coordinates(face.to_canvas @ np.linalg.inv(grid.from_photo), grid.size)
             middle = np.float32(apply(face.to_canvas, face.centre)[0])
             distance = np.hypot(u - middle, np.maximum(110 - v, 0) + np.maximum(v - 180, 0) / 4)
             return -distance / 4

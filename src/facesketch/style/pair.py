@@ -11,7 +11,7 @@ from facesketch.arrays import Grey, Rgb, Transform
 from facesketch.errors import ImageError, NoFaceError
 from facesketch.face.detection import find_faces, largest_face
 from facesketch.face.landmarks import Face
-from facesketch.geometry import CANVAS, CANVAS_EYES, Pyramid, apply, bounds, shift, size_of, warp
+from facesketch.geometry import CANVAS, CANVAS_EYES, Pyramid, apply, blur, bounds, shift, size_of, warp
 from facesketch.style.fingerprint import fingerprint
 
 _KEPT = np.array([[-100, -60], [300, -60], [300, 380], [-100, 380]])  # around the canvas: hair, shoulders
@@ -75,7 +75,15 @@ def _alignment(photo: Rgb, sketch: Grey) -> tuple[Transform, Transform]:
         return np.eye(3) if already else face.to_canvas  # resampling would only blur it
 
     shared = to_canvas(in_photo, photo)
+    own = to_canvas(in_sketch, sketch)
+    if size_of(photo) != size_of(sketch):
+        return shared, own
     apart = np.linalg.norm(apply(shared, in_sketch.eyes) - apply(shared, in_photo.eyes), axis=1).max()
-    if size_of(photo) == size_of(sketch) and apart < _ON_PHOTO:
-        return shared, shared
-    return shared, to_canvas(in_sketch, sketch)
+    # The mesh can misread a drawn face, so far-off eyes are checked against the lines themselves.
+    seen = _lines(warp(images.to_grey(photo), shared, CANVAS))
+    fits = [np.sum(seen * _lines(warp(sketch, transform, CANVAS))) for transform in (shared, own)]
+    return shared, shared if apart < _ON_PHOTO or fits[0] > fits[1] else own
+
+
+def _lines(picture: Grey) -> np.ndarray:
+    return (blur(picture, 1) - blur(picture, 3))[95:205, 50:150]

@@ -1,0 +1,1 @@
+"""Sheng et al.: sketch features voted from exemplars, and a drawing optimised to have them."""

@@ -1,0 +1,39 @@
+"""The paper's objective, Eq. 1."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from facesketch.methods.neural.features import features, gram
+from facesketch.methods.neural.optimisation import Loss
+from facesketch.methods.neural.settings import OptimiserSettings
+
+# The paper's weights take pixels from 0 to 255, and ours pixels of unit deviation. Eq. 3 grows with the
+# square of that scale and Eq. 4 with its fourth power, so without this α = 100 would do nothing.
+_PIXEL_SCALE = 255 * 0.226
+
+
+def feature_loss(
+    settings: OptimiserSettings,
+    targets: Mapping[str, tuple[float, Tensor]],
+    grams: Mapping[str, Tensor],
+    alpha: float,
+) -> Loss:
+    """By layer, `targets` are weighted maps to resemble (Eqs. 2 and 3), and `grams` the style (Eq. 4)."""
+    layers = sorted({*targets, *(grams if alpha else ())})
+
+    def loss(drawing: Tensor) -> Tensor:
+        total = drawing.new_zeros(())
+        found = features(drawing, layers, settings.network, getattr(torch, settings.precision))
+        for layer, maps in zip(layers, found, strict=True):
+            if layer in targets:
+                weight, target = targets[layer]
+                total = total + weight / 2 * functional.mse_loss(maps.float(), target, reduction="sum")
+            if alpha and layer in grams:
+                mismatch = functional.mse_loss(gram(maps)[0].float(), grams[layer])
+                total = total + alpha * _PIXEL_SCALE**2 / 4 * mismatch
+        return total
+
+    return loss

@@ -1,0 +1,117 @@
+"""The neural method: search, aggregate, vote, optimise."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from facesketch.arrays import Grey, Rgb
+from facesketch.methods.base import Job
+from facesketch.methods.canvas import CanvasMethod
+from facesketch.methods.neural import kernels
+from facesketch.methods.neural.aggregation import aggregate
+from facesketch.methods.neural.bank import Bank, cells, projected
+from facesketch.methods.neural.columns import columns
+from facesketch.methods.neural.features import as_tensor, features
+from facesketch.methods.neural.local import LocalSearch
+from facesketch.methods.neural.losses import feature_loss
+from facesketch.methods.neural.matches import Matches, vote
+from facesketch.methods.neural.optimisation import Loss, optimise
+from facesketch.methods.neural.search import search
+from facesketch.methods.neural.settings import LAYERS, NeuralSettings, PaperSettings
+from facesketch.settings import Settings
+from facesketch.style.style import Style
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What a drawing should become, and where it starts."""
+
+    maps: dict[str, Tensor]
+    start: Grey
+
+
+class Neural(CanvasMethod):
+    Settings: ClassVar[type[Settings]] = NeuralSettings
+    settings: NeuralSettings
+
+    def __init__(self, style: Style, settings: NeuralSettings, device: str = "cpu") -> None:
+        super().__init__(style, settings, device)
+        self.bank = Bank(style, settings.network, device)
+        self.layers = tuple(LAYERS[level] for level in settings.levels)
+        self.cosine = settings.metric == "correlation"
+        self.sketches = self.bank.maps("sketch", self.layers)
+        self._gram_sums = {layer: self.sketches[f"{layer}_gram"].sum(0, np.float32) for layer in self.layers}
+        if settings.search == "local":
+            self._axes, self.photo_columns = self.bank.columns("photo", LAYERS[1:], self.cosine)
+            self.local = LocalSearch(self.photo_columns)
+        if settings.search != "local" or settings.window:
+            self._photos = self.bank.maps("photo", LAYERS)
+
+    def draw_canvas(self, photo: Rgb, job: Job) -> Grey:
+        return self.finish(photo, self.targets(self.match(photo, job), job), job)
+
+    def features(self, picture: np.ndarray, layers: tuple[str, ...]) -> list[Tensor]:
+        dtype = getattr(torch, self.settings.precision)
+        return features(as_tensor(picture, self.device), layers, self.settings.network, dtype)
+
+    def exemplars(self, job: Job) -> np.ndarray:
+        self.require_pairs(1, "the search", job)
+        return np.array([index for index in range(len(self.style.pairs)) if index != job.without])
+
+    def photo_query(self, maps: list[Tensor]) -> np.ndarray:
+        return projected(columns(maps[1:], self.cosine), self._axes)
+
+    def match(self, photo: Rgb, job: Job) -> list[Matches]:
+        """For each layer of the losses, the exemplar patches that stand for the photo's."""
+        settings, exemplars, maps = self.settings, self.exemplars(job), self.features(photo, LAYERS)
+        shared = (
+            self.local(self.photo_query(maps), exemplars, settings) if settings.search == "local" else None
+        )
+        if shared and not settings.window:
+            return [shared.at_level(level) for level in settings.levels]
+        queries, banks = [cells(each) for each in maps], [self._photos[layer] for layer in LAYERS]
+
+        def on_layer(level: int) -> Matches:
+            if shared:
+                found = shared.at_level(level)
+            else:
+                found = search(queries[level], banks[level], exemplars, level, settings, job.seed)
+            return (
+                aggregate(found, queries, banks, settings)
+                if settings.window and settings.search != "none"
+                else found
+            )
+
+        return kernels.in_parallel(on_layer, settings.levels)
+
+    def targets(self, matches: list[Matches], job: Job) -> Targets:
+        maps = {
+            layer: as_tensor(vote(self.sketches[layer], found), self.device)
+            for layer, found in zip(self.layers, matches, strict=True)
+        }
+        start = vote(self.sketches["pixels"], matches[0].at_level(0))[..., 0]
+        if self.settings.start == "noise":
+            start = np.random.default_rng(job.seed).random(start.shape, np.float32)
+        return Targets(maps, start)
+
+    def loss(self, photo: Rgb, targets: Targets, job: Job) -> Loss:
+        weighted = {layer: (1.0, target) for layer, target in targets.maps.items()}
+        if self.settings.content:
+            weighted["conv4_2"] = self.settings.content, self.features(photo, ("conv4_2",))[0].float()
+        grams = {}
+        for layer, total in self._gram_sums.items():  # Eq. 5
+            kept = total if job.without is None else total - self.sketches[f"{layer}_gram"][job.without]
+            grams[layer] = torch.from_numpy(kept / len(self.exemplars(job))).to(self.device)
+        return feature_loss(self.settings, weighted, grams, self.settings.alpha)
+
+    def finish(self, photo: Rgb, targets: Targets, job: Job) -> Grey:
+        return optimise(
+            self.loss(photo, targets, job), targets.start, self.settings, self.device, job.progress
+        )
+
+
+class NeuralPaper(Neural):
+    Settings = PaperSettings
