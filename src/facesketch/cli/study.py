@@ -1,0 +1,94 @@
+"""`facesketch study`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facesketch.cli.common import Json, say
+from facesketch.cli.evaluate import print_tables
+from facesketch.errors import SettingError
+from facesketch.evaluation.study.design import Design
+
+app = typer.Typer(help="Run user studies that compare methods.", no_args_is_help=True, rich_markup_mode=None)
+
+_HELP = {field.name: field.help for field in Design.describe()}
+_DEFAULT = Design()
+File = Annotated[Path, typer.Argument(help="The study's file.")]
+
+
+@app.command()
+def create(
+    file: File,
+    data_set: Annotated[Path, typer.Argument(help="A folder of pairs, as for `facesketch evaluate`.")],
+    sketches: Annotated[
+        list[str],
+        typer.Argument(metavar="[NAME=]FOLDER...", help="Each method's sketches of the test photos."),
+    ],
+    groups: Annotated[int, typer.Option(help=_HELP["groups"])] = _DEFAULT.groups,
+    rated: Annotated[int, typer.Option(help=_HELP["rated"])] = _DEFAULT.rated,
+    days: Annotated[float, typer.Option(help=_HELP["days"])] = _DEFAULT.days,
+    seed: Annotated[int, typer.Option(help=_HELP["seed"])] = _DEFAULT.seed,
+) -> None:
+    """Choose the people, and store their pictures in a new study."""
+    design = Design(groups, rated, days, seed)
+    from facesketch.evaluation.datasets import short_names
+    from facesketch.evaluation.study.building import build
+
+    given = [
+        ("", text) if Path(text).is_dir() or "=" not in text else text.split("=", 1) for text in sketches
+    ]
+    folders = [Path(folder) for _, folder in given]
+    names = [name or default for (name, _), default in zip(given, short_names(folders), strict=True)]
+    if len(set(names)) < len(names):
+        raise SettingError(f"each method needs a name of its own, but they are {', '.join(names)}")
+    build(file, data_set, dict(zip(names, folders, strict=True)), design)
+    print(file)
+
+
+@app.command()
+def serve(
+    file: File,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8001,
+    host: Annotated[str, typer.Option(help="An address that others can reach needs a token.")] = "127.0.0.1",
+    token: Annotated[
+        str | None, typer.Option(envvar="FACESKETCH_TOKEN", help="Keeps the link the same at each start.")
+    ] = None,
+) -> None:
+    """Show the study to participants. Stop it at any time: every answer is stored already."""
+    from facesketch.evaluation.study.app import make_app
+    from facesketch.evaluation.study.store import Study
+    from facesketch.http_server import serve
+
+    serve(make_app(Study(file)), host, port, lambda link: say(f"Participants open {link}"), token)
+
+
+@app.command()
+def analyse(
+    file: File,
+    as_json: Json = False,
+    latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
+) -> None:
+    """Print recognition and retention (Table 3), and the ratings by background (Tables 4 and 5)."""
+    from facesketch.evaluation.study import analysis
+    from facesketch.evaluation.study.store import Study
+    from facesketch.evaluation.tables import to_latex
+
+    tables = analysis.tables(Study(file))
+    if as_json:
+        print(json.dumps([{"title": t.title, "header": t.header, "rows": t.rows} for t in tables]))
+    elif latex:
+        print(to_latex(tables))
+    else:
+        print_tables(tables)
+
+
+@app.command()
+def export(file: File) -> None:
+    """Print every answer as CSV."""
+    from facesketch.evaluation.study.analysis import answers_csv
+    from facesketch.evaluation.study.store import Study
+
+    sys.stdout.write(answers_csv(Study(file)))

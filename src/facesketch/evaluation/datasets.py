@@ -1,0 +1,157 @@
+"""Data sets: folders of pairs, with `train` and `test` or without, and the frame that they are scored in."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from PIL import Image
+
+from facesketch import images, progress
+from facesketch.arrays import Grey, Rgb, Size, Transform
+from facesketch.errors import ImageError, NoFaceError, SettingError
+from facesketch.evaluation.errors import EvaluationError
+from facesketch.face.detection import find_faces, largest_face
+from facesketch.geometry import CANVAS, Pyramid, size_of, warp
+from facesketch.options import DrawOptions
+from facesketch.style.pair import Pair
+from facesketch.style.pairing import pair_folders
+
+T = TypeVar("T")
+_SPLITS = ("train", "test")
+
+
+@dataclass(frozen=True)
+class Files:
+    name: str
+    photo: Path
+    sketch: Path
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    folder: Path
+    train: list[Files]  # none without a split
+    test: list[Files]
+    unpaired: list[Path]
+
+    @classmethod
+    def find(cls, folder: Path, name: str) -> "DataSet":
+        split = all((folder / part).is_dir() for part in _SPLITS)
+        parts: dict[str, list[Files]] = {"train": []}
+        unpaired = []
+        for part in _SPLITS if split else ["test"]:
+            root = folder / part if split else folder
+            if not (root / "photos").is_dir() or not (root / "sketches").is_dir():
+                raise EvaluationError(f"{root} is not a data set: it needs the folders photos and sketches")
+            pairing = pair_folders(root / "photos", root / "sketches")
+            if not pairing.pairs:
+                raise EvaluationError(f"no file names match between the photos and sketches of {root}")
+            prefix = "train/" if part == "train" else ""
+            parts[part] = [
+                Files(prefix + photo.relative_to(root / "photos").as_posix(), photo, sketch)
+                for photo, sketch in pairing.pairs
+            ]
+            unpaired += pairing.unpaired
+        return cls(name, folder, parts["train"], parts["test"], unpaired)
+
+    def natural_frame(self) -> str:
+        """aligned if the pictures are 200×250, photo if each sketch has its photo's size, else canvas."""
+        sizes = [(_size(files.photo), _size(files.sketch)) for files in self.train + self.test]
+        readable = [(photo, sketch) for photo, sketch in sizes if photo and sketch]
+        if all(photo == sketch == CANVAS for photo, sketch in readable):
+            return "aligned"
+        return "photo" if all(photo == sketch for photo, sketch in readable) else "canvas"
+
+
+def _size(path: Path) -> Size | None:
+    with suppress(OSError, ValueError, Image.DecompressionBombError), Image.open(path) as image:
+        return image.size
+    return None
+
+
+def find_data_sets(folders: Sequence[Path]) -> list[DataSet]:
+    return [DataSet.find(*entry) for entry in zip(folders, short_names(folders), strict=True)]
+
+
+def short_names(folders: Sequence[Path]) -> list[str]:
+    """The fewest last parts of their paths that tell some folders apart."""
+    paths = [Path(os.path.normpath(folder.absolute())).parts[1:] for folder in folders]
+    names = []
+    for folder, parts in zip(folders, paths, strict=True):
+        if paths.count(parts) > 1:
+            raise SettingError(f"{folder} is given twice")
+        kept = 2 if parts and parts[-1] in _SPLITS else 1
+        while sum(other[-kept:] == parts[-kept:] for other in paths) > 1:
+            kept += 1
+        names.append("/".join(parts[-kept:]))
+    return names
+
+
+def subset(items: Sequence[T], limit: int, seed: int) -> list[T]:
+    """A seeded choice, in the items' order. A larger limit keeps the smaller one's choice."""
+    chosen = np.random.default_rng(seed).permutation(len(items))[: limit or None]
+    return [items[index] for index in sorted(chosen)]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A pair that was read and aligned. `photo` and `artist` are in the frame where it is scored."""
+
+    files: Files
+    pair: Pair
+    frame: str
+
+    @property
+    def name(self) -> str:
+        return self.files.name
+
+    @property
+    def options(self) -> DrawOptions:
+        return DrawOptions(frame="photo") if self.frame == "photo" else DrawOptions(aligned=True)
+
+    @property
+    def photo(self) -> Rgb:
+        return images.read_photo(self.files.photo) if self.frame == "photo" else self.pair.canvas_photo
+
+    @property
+    def artist(self) -> Grey:
+        return images.read_grey(self.files.sketch) if self.frame == "photo" else self.pair.canvas_sketch
+
+    def on_canvas(self, picture: np.ndarray) -> np.ndarray:
+        """A picture of this frame with the eyes in their usual places, for recognition and for showing."""
+        if self.frame != "photo":
+            return picture
+        return warp(picture, self._to_canvas, CANVAS, fill=1 if picture.ndim == 2 else 255)
+
+    def framed(self, output: Grey) -> Grey:
+        """Another system's output in this frame. It may lie on the canvas, or on the photo's pixels."""
+        if self.frame != "canvas" or size_of(output) == CANVAS:
+            return output
+        if size_of(output) != size_of(images.read_photo(self.files.photo)):
+            raise ImageError("it is {}×{}: neither 200×250 nor its photo's size".format(*size_of(output)))
+        return warp(output, self._to_canvas, CANVAS, fill=1).clip(0, 1)
+
+    @cached_property
+    def _to_canvas(self) -> Transform:
+        """From the whole photo. The pair knows only the transform of its crop."""
+        return largest_face(find_faces(Pyramid(images.read_photo(self.files.photo)))).to_canvas
+
+
+def read_cases(found: Sequence[Files], frame: str) -> tuple[list[Case], Mapping[str, str]]:
+    """The pairs that can be used, and why each of the others cannot, by the file at fault."""
+    cases, failed = [], {}
+    for files in progress.track(found, "Reading pairs"):
+        culprit = files.sketch
+        try:
+            sketch, culprit = images.read_grey(files.sketch), files.photo
+            pair = Pair.of(files.name, images.read_photo(files.photo), sketch, frame == "aligned")
+            cases.append(Case(files, pair, frame))
+        except (ImageError, NoFaceError) as error:
+            failed[str(culprit)] = str(error)
+    return cases, failed

@@ -1,0 +1,131 @@
+"""Draws a fold into files. Each records how it was made, so a later run keeps those that still hold."""
+
+import functools
+import json
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from facesketch import images
+from facesketch.cluster import map_tasks
+from facesketch.errors import FacesketchError, ImageError, NoFaceError
+from facesketch.evaluation.datasets import Case
+from facesketch.evaluation.errors import EvaluationError
+from facesketch.evaluation.inline import to_png
+from facesketch.evaluation.protocols import Fold
+from facesketch.face.portrait import Portrait
+from facesketch.files import write_atomically
+from facesketch.options import DrawOptions
+from facesketch.sketcher import Sketcher
+
+
+@dataclass(frozen=True)
+class Drawing:
+    path: Path
+    seconds: float | None = None  # without the method's preparation
+    megabytes: float | None = None  # the peak of a process that prepared the method and drew only this
+    error: str | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class _Task:
+    path: Path
+    key: str
+    photo: bytes
+    options: DrawOptions
+    without: int | None
+    apart: bool = False  # in a process of its own, to learn the peak memory
+
+    def __repr__(self) -> str:
+        return self.path.name
+
+
+def draw_fold(
+    setup: Callable[[], Sketcher], fold: Fold, folder: Path, memory: bool, cluster: str | None
+) -> Iterator[tuple[Case, Drawing]]:
+    sketcher = setup()
+    pending: dict[Case, _Task] = {}
+    for case, without in fold.cases.items():
+        photo = to_png(case.photo)
+        key = f"{sketcher.record(photo, case.options)} {without} {sketcher.device}"
+        task = _Task(folder / Path(case.name).with_suffix(".png"), key, photo, case.options, without)
+        if kept := _stored(task):
+            memory = memory and kept.megabytes is None
+            yield case, kept
+        else:
+            pending[case] = task
+    if not pending:
+        return
+    tasks = list(pending.values())
+    tasks[0] = replace(tasks[0], apart=memory and sys.platform == "linux")
+    results = map_tasks(_draw, tasks, setup=functools.partial(_state, setup), cluster=cluster)
+    for (case, task), (drawing, content) in zip(pending.items(), results, strict=True):
+        if content:
+            write_atomically(task.path, content)
+        yield case, drawing
+
+
+def _stored(task: _Task) -> Drawing | None:
+    with suppress(ValueError, TypeError, ImageError):  # absent, damaged or not ours
+        key, seconds, megabytes = json.loads(images.read_record(task.path) or "")
+        if key == task.key:
+            images.read_photo(task.path)
+            return Drawing(task.path, seconds, megabytes)
+    return None
+
+
+def _state(setup: Callable[[], Sketcher]) -> tuple[Callable[[], Sketcher], Sketcher]:
+    return setup, setup()
+
+
+def _draw(state: tuple[Callable[[], Sketcher], Sketcher], task: _Task) -> tuple[Drawing, bytes]:
+    setup, sketcher = state
+    if task.apart:
+        return _draw_apart(setup, task)
+    return _timed(sketcher, task)
+
+
+def _timed(sketcher: Sketcher, task: _Task) -> tuple[Drawing, bytes]:
+    sketcher.prepare()
+    start = time.perf_counter()
+    try:
+        sketch = sketcher.render(
+            Portrait.of(images.read_photo(task.photo), task.options), without=task.without
+        )
+    except (ImageError, NoFaceError) as error:
+        return Drawing(task.path, error=str(error)), b""
+    measured = time.perf_counter() - start, _peak_megabytes() if task.apart else None
+    return Drawing(task.path, *measured), images.encode(sketch, record=json.dumps([task.key, *measured]))
+
+
+def _peak_megabytes() -> float:
+    # Not getrusage, whose peak a new process inherits from its parent.
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+def _draw_apart(setup: Callable[[], Sketcher], task: _Task) -> tuple[Drawing, bytes]:
+    call = [sys.executable, "-P", "-c", f"import {__name__} as drawing; drawing.answer_parent()"]
+    child = subprocess.run(call, input=pickle.dumps((setup, task)), capture_output=True)
+    if child.returncode:
+        last = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise EvaluationError(
+            f"drawing {task.path} ended with status {child.returncode} ({last or 'killed'})"
+        )
+    result = pickle.loads(child.stdout)
+    if isinstance(result, FacesketchError):
+        raise result
+    return result
+
+
+def answer_parent() -> None:
+    """The other end of `_draw_apart`."""
+    setup, task = pickle.load(sys.stdin.buffer)
+    try:
+        pickle.dump(_timed(setup(), task), sys.stdout.buffer)
+    except FacesketchError as error:
+        pickle.dump(error, sys.stdout.buffer)

@@ -1,0 +1,23 @@
+"""How an evaluation is carried out."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from facesketch.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class Plan(Settings):
+    protocol: Literal["auto", "split", "leave-one-out", "k-fold", "gallery"] = setting(
+        "auto", "auto is split where there are train and test folders or a style, else leave-one-out."
+    )
+    folds: int = setting(5, "The k of k-fold.", 2, 100)
+    frame: Literal["auto", "aligned", "canvas", "photo"] = setting(
+        "auto", "Score pictures that are aligned already, after aligning them, or on the photo's pixels."
+    )
+    limit: int = setting(0, "Test a seeded choice of this many pairs of each data set; 0 is all.", 0, 10**6)
+    common: bool = setting(False, "Test only the pairs that every folder of outputs covers.")
+    skip_leaks: bool = setting(False, "Leave out test pairs that the style learned from, and go on.")
+    memory: bool = setting(True, "Measure each method's peak memory, in a process of its own (Linux).")
+    device: str = setting("cpu", "Where the methods run.")
+    seed: int = setting(0, "Of the drawings, the subsets, the folds and the resampling.", 0, 2**32 - 1)

@@ -1,0 +1,63 @@
+"""Whether the artist's sketch of a person finds the synthesized sketch of that person among the others.
+
+Both arguments of each function are N×D: one flattened picture a row, the same person in the same row.
+"""
+
+import numpy as np
+import scipy.linalg
+
+NLDA_SPLITS = 20
+NLDA_FEWEST = 6
+_TRAINING_SHARE = 150 / 338  # as on CUFS
+_TIE = 1e-6
+
+
+def pca_hits(synthesized: np.ndarray, artist: np.ndarray) -> np.ndarray:
+    """N×N: at [i, k], whether probe i finds its person within rank k + 1. Column means are the
+    cumulative match curve.
+
+    The gallery is the synthesized sketches, and each side loses its own mean. A PCA that keeps all of the
+    gallery's components changes only a probe's length, so its cosine ranks need no decomposition.
+    """
+    return _hits(_centred(artist), _centred(synthesized))
+
+
+def nlda_rates(synthesized: np.ndarray, artist: np.ndarray, seed: int = 0) -> np.ndarray:
+    """Each person's rate at rank 1 under null-space LDA (Chen et al. 2000), over those of the random
+    splits that tested that person. A split learns from both sketches of 150 people in 338."""
+    count = len(artist)
+    pictures = np.concatenate([synthesized, artist], dtype=np.float64)
+    pictures -= pictures.mean(axis=0)
+    # Coordinates in the pictures' own span keep every distance, and make the splits cheap.
+    values, vectors = np.linalg.eigh(pictures @ pictures.T)
+    gallery, probes = np.split(vectors * np.sqrt(values.clip(0)), 2)
+    rng = np.random.default_rng(seed)
+    right, tested = np.zeros((2, count))
+    for _ in range(NLDA_SPLITS):
+        train, test = np.split(rng.permutation(count), [round(count * _TRAINING_SHARE)])
+        mean = (gallery[train] + probes[train]).mean(axis=0) / 2
+        axes = _null_space_axes(gallery[train] - mean, probes[train] - mean)
+        right[test] += _hits((probes[test] - mean) @ axes, (gallery[test] - mean) @ axes)[:, 0]
+        tested[test] += 1
+    return right[tested > 0] / tested[tested > 0]
+
+
+def _null_space_axes(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The directions along which people differ while each person's two pictures coincide."""
+    within = scipy.linalg.orth((one - other).T, _TIE)
+    centres = (one + other).T / 2
+    between, sizes, _ = np.linalg.svd(centres - within @ (within.T @ centres), full_matrices=False)
+    return between[:, sizes > _TIE * np.linalg.norm(centres)]
+
+
+def _centred(pictures: np.ndarray) -> np.ndarray:
+    return pictures - pictures.mean(axis=0, dtype=np.float64)
+
+
+def _hits(probes: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+    """By cosine. Ties share their ranks, so that a gallery of equal pictures scores exactly chance."""
+    lengths = np.outer(np.linalg.norm(probes, axis=1), np.linalg.norm(gallery, axis=1))
+    cosines = probes @ gallery.T / (lengths + 1e-12)
+    lead = cosines - np.diag(cosines)[:, None]
+    better, tied = (np.sum(test, axis=1, keepdims=True) for test in (lead > _TIE, np.abs(lead) <= _TIE))
+    return np.clip((np.arange(1, len(gallery) + 1) - better) / tied, 0, 1)

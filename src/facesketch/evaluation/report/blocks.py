@@ -1,0 +1,106 @@
+"""The tables, curves and pictures that show a result."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from facesketch.evaluation import metrics
+from facesketch.evaluation.datasets import Case, subset
+from facesketch.evaluation.report.page import Block, Cell, Chart, Sheet
+from facesketch.evaluation.results import Result, Row
+from facesketch.evaluation.tables import Table, figure, interval
+
+TITLES = {"ssim": "SSIM", "ssim_paper": "SSIM (paper)", "fsim": "FSIM", "scoot": "Scoot"}
+TITLES |= {"pca": "PCA rank 1", "nlda": "NLDA rank 1"}
+DEEPEST_RANK = 50
+_DETAILS = {"eye, 4×": np.s_[105:140, 50:100], "mouth, 4×": np.s_[166:201, 75:125]}
+_SHOWN = 3
+
+
+def blocks_of(result: Result, seed: int) -> list[Block]:
+    blocks: list[Block] = [scores_table(result), differences_table(result)]
+    if any(row.curve for row in result.rows):
+        blocks.append(match_curves(result))
+    if result.facts:
+        cases = subset(list(result.rows[-1].scored), _SHOWN, seed)
+        blocks.append(
+            side_by_side("Side by side: a seeded choice of cases", result.rows, cases, details=True)
+        )
+        blocks += [extremes(row) for row in result.rows if not row.baseline]
+    if result.failed:
+        blocks.append(Table(f"{result.name}: left out", ("file", "why"), list(result.failed.items())))
+    return blocks
+
+
+def scores_table(result: Result, intervals: bool = True) -> Table:
+    def mean(row: Row, name: str) -> str:
+        form, value = ".4f" if name in metrics.NAMES else ".1%", row.means.get(name)
+        return interval(value, form) if intervals else figure(value and value.mean, form)
+
+    rows = [
+        [
+            *(row.label, str(len(row.scored))),
+            *(mean(row, name) for name in TITLES),
+            *(figure(row.seconds, ".3f"), figure(row.megabytes, ".0f")),
+        ]
+        for row in result.rows
+    ]
+    stated = ", ".join(f"{key}: {result.facts[key]}" for key in ("protocol", "frame") if key in result.facts)
+    note = "Means with 95% bootstrap intervals; the median time of a drawing; peak memory."
+    if len({len(row.scored) for row in result.rows}) > 1:
+        note += " Rows with different numbers of pairs compare only through the paired differences."
+    if leaked := result.facts.get("leaked"):
+        note += f" Left out, since the style learned from them: {', '.join(leaked)}."
+    title = f"{result.name} ({stated})" if stated else result.name
+    return Table(title, ("method", "pairs", *TITLES.values(), "seconds", "MB"), rows, note)
+
+
+def differences_table(result: Result) -> Table:
+    rows: dict[tuple[str, str], list[str]] = {}
+    for each in result.differences:
+        row = rows.setdefault((each.first, each.second), [each.first, each.second, str(each.count)])
+        row += [interval(each.difference, "+.4f"), f"{each.p:.2g}"]
+    header = ["method", "minus", "pairs", *(text for name in metrics.NAMES for text in (TITLES[name], "p"))]
+    note = "Mean differences with 95% intervals; p from Wilcoxon's signed-rank test with Holm's correction."
+    return Table(
+        f"{result.name}: paired differences", header, list(rows.values()), note, folded=len(rows) > 9
+    )
+
+
+def match_curves(result: Result) -> Chart:
+    curves = {row.label: 100 * np.array(row.curve[:DEEPEST_RANK]) for row in result.rows if row.curve}
+    lines = {label: (np.arange(len(curve)) + 1, curve) for label, curve in curves.items()}
+    note = "The artist's sketches are the probes, and a method's the gallery. Blank pages give chance."
+    return Chart(f"{result.name}: cumulative match under PCA", "rank", "found (%)", lines, note)
+
+
+def side_by_side(title: str, rows: Sequence[Row], cases: Sequence[Case], details: bool = False) -> Sheet:
+    shown = [row for row in rows if not row.baseline]
+    lines: list[list[Cell | None]] = []
+    for case in cases:
+        line = _line(case, shown)
+        lines.append(line)
+        for name, window in _DETAILS.items() if details else ():
+            lines.append([cell and Cell(case.on_canvas(cell.picture)[window], name, True) for cell in line])
+    return Sheet(title, ["photo", "artist", *(row.label for row in shown)], lines)
+
+
+def _line(case: Case, rows: Sequence[Row]) -> list[Cell | None]:
+    line: list[Cell | None] = [Cell(case.photo, case.name), Cell(case.artist)]
+    for row in rows:
+        one = row.scored.get(case)
+        line.append(
+            Cell(one.load(), "SSIM {ssim:.3f}, FSIM {fsim:.3f}".format(**one.scores)) if one else None
+        )
+    return line
+
+
+def extremes(row: Row) -> Sheet:
+    ranked = sorted(row.scored, key=lambda case: -row.scored[case].scores["fsim"])
+    count = min(_SHOWN, len(ranked) // 2)
+    best, worst = ranked[: count or 1], ranked[len(ranked) - count :]
+    columns = [_line(case, [row]) for case in best + worst]
+    header = ["best"] * len(best) + ["worst"] * len(worst)
+    note = "From the top: the photo, the artist's sketch and the method's."
+    title = f"{row.label}: the best and worst cases by FSIM"
+    return Sheet(title, header, list(zip(*columns, strict=True)), note, folded=True)

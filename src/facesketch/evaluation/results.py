@@ -1,0 +1,107 @@
+"""The figures of an evaluation: each method's scores, their means, recognition and paired differences."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from facesketch.arrays import Grey
+from facesketch.evaluation import metrics, recognition
+from facesketch.evaluation.datasets import Case
+from facesketch.evaluation.statistics import Estimate, estimate, holm, paired_p
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One method's sketch of one case."""
+
+    load: Callable[[], Grey]
+    scores: dict[str, float]
+    seconds: float | None = None
+    megabytes: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """One method on one data set."""
+
+    label: str
+    scored: dict[Case, Scored]
+    means: dict[str, Estimate]  # the image scores, and "pca" and "nlda" where there are people enough
+    curve: list[float]  # of cumulative matches under PCA, from rank 1
+    seconds: float | None
+    megabytes: float | None
+    baseline: bool
+
+    @classmethod
+    def of(cls, label: str, scored: dict[Case, Scored], seed: int, baseline: bool = False) -> "Row":
+        each = scored.values()
+        means = {name: estimate([one.scores[name] for one in each], seed) for name in metrics.NAMES}
+        drawn = np.stack([case.on_canvas(one.load()).ravel() for case, one in scored.items()])
+        artist = np.stack([case.on_canvas(case.artist).ravel() for case in scored])
+        curve = []
+        if len(scored) > 1:
+            hits = recognition.pca_hits(drawn, artist)
+            means["pca"], curve = estimate(hits[:, 0], seed), hits.mean(axis=0).tolist()
+        if len(scored) >= recognition.NLDA_FEWEST:
+            means["nlda"] = estimate(recognition.nlda_rates(drawn, artist, seed), seed)
+        timed = [one for one in each if one.seconds is not None]
+        warm = [one for one in timed if one.megabytes is None] or timed
+        seconds = median(one.seconds or 0 for one in warm) if warm else None
+        megabytes = max((one.megabytes for one in each if one.megabytes), default=None)
+        return cls(label, scored, means, curve, seconds, megabytes, baseline)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first method's score less the second's, on the cases that both have."""
+
+    first: str
+    second: str
+    score: str
+    count: int
+    difference: Estimate
+    p: float  # after Holm's correction, over all pairs of rows for this score
+
+
+@dataclass(frozen=True)
+class Result:
+    """All methods on one data set."""
+
+    name: str
+    rows: list[Row]
+    differences: list[Difference]
+    facts: dict[str, Any]  # the protocol as it was carried out; none where data sets were pooled
+    failed: dict[str, str] = field(default_factory=dict)  # by file
+
+
+def differences(rows: Sequence[Row], seed: int) -> list[Difference]:
+    found = []
+    for name in metrics.NAMES:
+        gaps = {
+            (a.label, b.label): [
+                one.scores[name] - b.scored[case].scores[name]
+                for case, one in a.scored.items()
+                if case in b.scored
+            ]
+            for a, b in itertools.combinations(rows, 2)
+            if not a.baseline and a.scored.keys() & b.scored.keys()
+        }
+        corrected = holm([paired_p(gap) for gap in gaps.values()]) if gaps else []
+        for (labels, gap), p in zip(gaps.items(), corrected, strict=True):
+            found.append(Difference(*labels, name, len(gap), estimate(gap, seed), p))
+    return found
+
+
+def pooled(results: Sequence[Result], seed: int) -> Result:
+    """The data sets as one, for the methods that have all of them. Recognition gets harder this way."""
+    tables = [{row.label: row for row in result.rows} for result in results]
+    rows = [
+        Row.of(label, {c: one for t in tables for c, one in t[label].scored.items()}, seed, row.baseline)
+        for label, row in tables[0].items()
+        if all(label in table for table in tables)
+    ]
+    return Result(" + ".join(result.name for result in results), rows, differences(rows, seed), {})

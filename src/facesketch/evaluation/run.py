@@ -1,0 +1,123 @@
+"""An evaluation from start to end: arrange each data set, draw, and score."""
+
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from facesketch import images, progress
+from facesketch.arrays import Grey
+from facesketch.errors import ImageError, SettingError
+from facesketch.evaluation import metrics
+from facesketch.evaluation.datasets import Case, find_data_sets
+from facesketch.evaluation.drawing import Drawing, draw_fold
+from facesketch.evaluation.entrants import Drawer, Outputs, match_outputs
+from facesketch.evaluation.plan import Plan
+from facesketch.evaluation.protocols import Fold, Trial, arrange
+from facesketch.evaluation.results import Result, Row, Scored, differences
+from facesketch.methods import find_method
+from facesketch.sketcher import Sketcher
+from facesketch.style.style import Style
+
+BASELINES: dict[str, Callable[[Case], Grey]] = {
+    "the grey photo": lambda case: images.to_grey(case.photo),
+    "a blank page": lambda case: np.ones_like(case.artist),
+}
+
+
+def evaluate(
+    folders: Sequence[Path],
+    entrants: Sequence[Drawer | Outputs],
+    output: Path,
+    plan: Plan,
+    style: Style | None = None,
+    cluster: str | None = None,
+) -> list[Result]:
+    """Score the entrants on each data set. Drawings go under `output`/sketches, where a later run finds
+    them. All that can be refused is refused before the first one is drawn."""
+    drawers = [entrant for entrant in entrants if isinstance(entrant, Drawer)]
+    for drawer in drawers:
+        if style is None and find_method(drawer.method).needs_weights:
+            raise SettingError(
+                f"{drawer.method} needs trained weights: give --style, with a style that was trained on "
+                "other pairs than those to test"
+            )
+    data_sets = find_data_sets(folders)
+    outputs = {each.label: match_outputs(each, data_sets) for each in entrants if isinstance(each, Outputs)}
+    trials = []
+    for data in data_sets:
+        covered = [set(files[data.name]) for files in outputs.values() if files[data.name]]
+        only = set.intersection(*covered) if plan.common and covered else None
+        trials.append(arrange(data, plan, style, bool(drawers), only))
+        for drawer in drawers:
+            _setup(drawer, trials[-1].folds[0], plan)()
+    return [_result(trial, entrants, outputs, output, plan, cluster) for trial in trials]
+
+
+def _setup(drawer: Drawer, fold: Fold, plan: Plan) -> Callable[[], Sketcher]:
+    return functools.partial(
+        Sketcher, fold.style, drawer.method, vars(drawer.settings), plan.device, plan.seed
+    )
+
+
+def _result(
+    trial: Trial,
+    entrants: Sequence[Drawer | Outputs],
+    outputs: Mapping[str, Mapping[str, Mapping[str, Path]]],
+    output: Path,
+    plan: Plan,
+    cluster: str | None,
+) -> Result:
+    name, failed, rows = trial.data.name, dict(trial.failed), []
+    for entrant in entrants:
+        if isinstance(entrant, Drawer):
+            drawings = _drawn(entrant, trial, output / "sketches" / name, plan, cluster)
+        else:
+            files = outputs[entrant.label][name]
+            drawings = iter([(case, Drawing(files[case.name])) for case in trial.cases if case.name in files])
+        scored = {}
+        with progress.bar(f"{name}: {entrant.label}", len(trial.cases)) as update:
+            for case, drawing in drawings:
+                try:
+                    scored[case] = _scored(case, drawing)
+                except ImageError as error:
+                    failed[str(drawing.path)] = str(error)
+                update(advance=1)
+        if scored:
+            rows.append(Row.of(entrant.label, {c: scored[c] for c in trial.cases if c in scored}, plan.seed))
+    for label, picture in BASELINES.items():
+        scored = {
+            case: Scored(functools.partial(picture, case), metrics.scores(picture(case), case.artist))
+            for case in progress.track(trial.cases, f"{name}: {label}")
+        }
+        rows.append(Row.of(label, scored, plan.seed, baseline=True))
+    return Result(name, rows, differences(rows, plan.seed), _facts(trial), failed)
+
+
+def _drawn(
+    drawer: Drawer, trial: Trial, folder: Path, plan: Plan, cluster: str | None
+) -> Iterator[tuple[Case, Drawing]]:
+    folder /= quote(drawer.label.replace(":", ","), safe=",=")
+    for index, fold in enumerate(fold for fold in trial.folds if fold.cases):
+        yield from draw_fold(_setup(drawer, fold, plan), fold, folder, plan.memory and not index, cluster)
+
+
+def _scored(case: Case, drawing: Drawing) -> Scored:
+    if drawing.error:
+        raise ImageError(drawing.error)
+
+    def load() -> Grey:
+        return case.framed(images.read_grey(drawing.path))
+
+    return Scored(load, metrics.scores(load(), case.artist), drawing.seconds, drawing.megabytes)
+
+
+def _facts(trial: Trial) -> dict[str, object]:
+    facts: dict[str, object] = {"protocol": trial.protocol, "frame": trial.frame, "tested": len(trial.cases)}
+    if trial.folds:
+        style = trial.folds[0].style
+        exemplars = len(style.pairs) - (trial.protocol == "leave-one-out")
+        facts |= {"style": style.name, "exemplars": exemplars, "style_digest": style.digest[:16]}
+    return facts | {"leaked": trial.leaked, "unpaired": [str(path) for path in trial.data.unpaired]}

@@ -1,0 +1,55 @@
+"""Makes a study from a data set and each method's sketches of it."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from facesketch import images
+from facesketch.errors import ImageError, OutputError, SettingError
+from facesketch.evaluation.datasets import Case, find_data_sets, read_cases, subset
+from facesketch.evaluation.entrants import Outputs
+from facesketch.evaluation.errors import StudyError
+from facesketch.evaluation.inline import to_png
+from facesketch.evaluation.study import store
+from facesketch.evaluation.study.design import Design
+from facesketch.geometry import resizing, size_of, warp
+
+
+def build(path: Path, data_set: Path, methods: Mapping[str, Path], design: Design) -> None:
+    """The people are a seeded choice of the test pairs that every method drew."""
+    if os.path.lexists(path):
+        raise OutputError(f"{path} exists, and may hold answers; choose another name")
+    if len(methods) < 2:
+        raise SettingError("a study compares at least two methods")
+    (data,) = find_data_sets([data_set])
+    drawn = []
+    for label, folder in methods.items():
+        drawn.append(Outputs(label, folder).of(data))
+        if not drawn[-1]:
+            raise StudyError(f"{folder} holds no sketch that is named after a test photo of {data_set}")
+    shared = [files for files in data.test if all(files.name in sketches for sketches in drawn)]
+    if len(shared) < design.people:
+        raise StudyError(
+            f"the study needs {design.people} people, but only {len(shared)} of {data_set} were drawn by "
+            "every method; lower --groups or --rated"
+        )
+    cases, failed = read_cases(subset(shared, design.people, design.seed), data.natural_frame())
+    for file, reason in failed.items():
+        raise StudyError(f"{file}: {reason}")
+    pictures = {}
+    for person, case in enumerate(cases):
+        pictures[person, store.PHOTO], pictures[person, store.ARTIST] = (
+            to_png(case.photo),
+            to_png(case.artist),
+        )
+        pictures |= {(person, at): _blinded(case, files[case.name]) for at, files in enumerate(drawn)}
+    store.create(path, design, list(methods), [case.name for case in cases], pictures)
+
+
+def _blinded(case: Case, path: Path) -> bytes:
+    """Grey, of the artist's size and without metadata, so that only the drawing tells methods apart."""
+    try:
+        sketch, size = case.framed(images.read_grey(path)), size_of(case.artist)
+    except ImageError as error:
+        raise StudyError(f"{path}: {error}") from error
+    return to_png(warp(sketch, resizing(size_of(sketch), size), size))
