@@ -1,30 +1,28 @@
-"""Draws many files: which output each input gets, and what became of each."""
+"""Draws many files, on this machine or a cluster, and says what became of each."""
 
+import functools
 import os
 import sys
+import threading
 import time
-import unicodedata
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from pathlib import Path
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 
 from facesketch import images
+from facesketch.arrays import Grey
+from facesketch.cluster import map_tasks
 from facesketch.errors import FacesketchError, ImageError, ModelError, OutputError, StyleError
 from facesketch.face.portrait import Portrait
 from facesketch.files import write_atomically
+from facesketch.methods.base import Progress
 from facesketch.options import DrawOptions
+from facesketch.outputs import STREAM, Task
 from facesketch.sketcher import Sketcher
 
-STREAM = Path("-")  # stdin as an input, stdout as an output
-
-
-@dataclass(frozen=True)
-class Task:
-    input: Path
-    output: Path
-    refusal: str | None = None  # why it cannot be drawn, if planning found that out
+_THREADS = 2  # one photo is read or written while the other is drawn
+_QUEUED = 8  # so that one slow photo does not leave the other thread idle
 
 
 @dataclass(frozen=True)
@@ -36,62 +34,13 @@ class Outcome:
     faces: int = 0
 
 
-def plan(inputs: Sequence[Path], output: Path | None, into_folder: bool = False) -> list[Task]:
-    """One task a photo. Folders are mirrored under `output`; with none, sketches go beside their photos."""
-    single = len(inputs) == 1 and not inputs[0].is_dir()
-    if output == STREAM:
-        return [Task(inputs[0], STREAM)]
-    if output and single and output.suffix and not (into_folder or output.is_dir()):
-        return _guarded([Task(inputs[0], output)])
-    tasks: dict[Path, Task] = {}
-    for given in inputs:
-        root = given if given.is_dir() else given.parent
-        photos = (
-            [path for path in images.find_pictures(given) if not _is_sketch(path)]
-            if root == given
-            else [given]
-        )
-        if not photos:
-            tasks[given] = Task(given, given, "the folder holds no photos")
-        for photo in photos:
-            folder = output / photo.parent.relative_to(root) if output else photo.parent
-            tasks.setdefault(photo.absolute(), Task(photo, folder / (photo.stem + _ending(output))))
-    shared = Counter(_identity(task.output) for task in tasks.values())
-    return _guarded(
-        Task(task.input, task.output.with_name(task.input.name + _ending(output)))
-        if shared[_identity(task.output)] > 1
-        else task
-        for task in tasks.values()
-    )
-
-
-def _ending(output: Path | None) -> str:
-    return ".png" if output else ".sketch.png"
-
-
-def _is_sketch(path: Path) -> bool:
-    return path.name.endswith(_ending(None)) or images.read_record(path) is not None
-
-
-def _identity(path: Path) -> str:
-    """Equal for two names that some common file system takes for one file."""
-    return unicodedata.normalize("NFC", str(path.resolve())).casefold()
-
-
-def _guarded(planned: Iterable[Task]) -> list[Task]:
-    """Refuse the tasks whose output is an input, or the output of an earlier task."""
-    tasks = list(planned)
-    owners = {_identity(task.input): "it is one of the photos" for task in tasks}
-    guarded = []
-    for task in tasks:
-        key = _identity(task.output)
-        clash = f"cannot write {task.output}: {owners[key]}" if key in owners else None
-        owners.setdefault(key, f"it is the sketch of {task.input}")
-        guarded.append(Task(task.input, task.output, task.refusal or clash))
-    return guarded
-
-
-def draw_file(sketcher: Sketcher, task: Task, options: DrawOptions, overwrite: bool) -> Outcome:
+def draw_file(
+    sketcher: Sketcher,
+    task: Task,
+    options: DrawOptions,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Outcome:
     """Faults of this one file are reported in the outcome. Those that would stop every file are raised."""
     start = time.perf_counter()
     try:
@@ -104,30 +53,78 @@ def draw_file(sketcher: Sketcher, task: Task, options: DrawOptions, overwrite: b
                 raise OutputError(f"{task.output} exists; --overwrite replaces it")
             return Outcome(task, time.perf_counter() - start, skipped=True)
         portrait = Portrait.of(images.read_photo(content), options)
-        sketch = sketcher.render(portrait)
+        sketch = sketcher.render(portrait, progress)
         if task.output == STREAM:
-            sys.stdout.buffer.write(images.encode(sketch, "PNG", record))
+            _print(images.encode(sketch, "PNG", record))
         else:
             write_atomically(task.output, images.encode(sketch, images.output_format(task.output), record))
+        return Outcome(task, time.perf_counter() - start, faces=len(portrait.faces))
     except (ModelError, StyleError):
         raise
     except FacesketchError as error:
-        return Outcome(task, time.perf_counter() - start, error=str(error))
-    return Outcome(task, time.perf_counter() - start, faces=len(portrait.faces))
+        reason = str(error)
+    except Exception as error:  # such as a decoder's own error, or no memory: the other files may be fine
+        reason = " ".join(f"{type(error).__name__}: {error}".split())
+    return Outcome(task, time.perf_counter() - start, error=reason)
+
+
+def _print(content: bytes) -> None:
+    try:
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:  # leaves nothing to fail at exit
+            stream.write(content)
+    except OSError as error:
+        raise OutputError(f"cannot write to stdout: {error.strerror}") from error
 
 
 def draw_files(
-    sketcher: Sketcher, tasks: Iterable[Task], options: DrawOptions, overwrite: bool = False
-) -> Iterator[Outcome]:
-    """Outcomes in the tasks' order. Two photos are in hand, so that reading and writing overlap drawing."""
-    pool = ThreadPoolExecutor(2)
+    sketcher: Sketcher,
+    tasks: Iterable[Task],
+    options: DrawOptions,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Generator[Outcome, None, None]:
+    """Outcomes in order. Closing the iterator stops the work. `progress` hears the first drawing alone."""
+    remaining = iter(tasks)
+    # Downloads and preparation happen in the first drawing. In this thread, Ctrl-C can interrupt them.
+    for task in remaining:
+        outcome = draw_file(sketcher, task, options, overwrite, progress)
+        yield outcome
+        if not (outcome.error or outcome.skipped):
+            break
+    stopped = threading.Event()
+
+    def check(fraction: float, drawing: Grey | None) -> None:
+        if stopped.is_set():
+            raise CancelledError
+
+    pool = ThreadPoolExecutor(_THREADS)
     pending: deque[Future[Outcome]] = deque()
     try:
-        for task in tasks:
-            pending.append(pool.submit(draw_file, sketcher, task, options, overwrite))
-            if len(pending) > 2:
+        for task in remaining:
+            pending.append(pool.submit(draw_file, sketcher, task, options, overwrite, check))
+            if len(pending) == _QUEUED:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        stopped.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def draw_on_cluster(
+    make_sketcher: Callable[[], Sketcher],
+    tasks: Sequence[Task],
+    options: DrawOptions,
+    overwrite: bool,
+    cluster: str,
+) -> Generator[Outcome, None, None]:
+    """As `draw_files`. The workers read and write the files themselves, at the same absolute paths."""
+    outcomes = map_tasks(
+        functools.partial(draw_file, options=options, overwrite=overwrite),
+        [replace(task, input=task.input.absolute(), output=task.output.absolute()) for task in tasks],
+        setup=make_sketcher,
+        cluster=cluster,
+        lost=lambda task: Outcome(task, 0, error="every worker that took it died"),
+    )
+    for outcome, task in zip(outcomes, tasks, strict=True):
+        yield replace(outcome, task=task)

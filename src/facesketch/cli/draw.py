@@ -1,18 +1,24 @@
 """`facesketch draw`."""
 
+import functools
 import json
+import sys
 import time
+from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from facesketch.cli.cluster_option import Cluster
 from facesketch.cli.common import Device, Json, Seed, Sets, parse_sets, say
 from facesketch.errors import SettingError
 from facesketch.options import DrawOptions
+from facesketch.style.manifest import BUILTIN
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
     from facesketch.batch import Outcome
 
@@ -21,7 +27,9 @@ _DEFAULT = DrawOptions()
 
 
 def draw(
-    inputs: Annotated[list[Path], typer.Argument(help="Photos, folders of photos, or - for stdin.")],
+    inputs: Annotated[
+        list[Path], typer.Argument(readable=False, help="Photos, folders of photos, or - for stdin.")
+    ],
     output: Annotated[
         str | None,
         typer.Option("--output", "-o", help="A file, a folder, or - for stdout. Default: NAME.sketch.png."),
@@ -45,54 +53,88 @@ def draw(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
     device: Device = "cpu",
     seed: Seed = 0,
+    cluster: Cluster = None,
 ) -> None:
     """Draw photos as pencil sketches."""
     options = DrawOptions.parse(
         {"aligned": aligned, "frame": frame, "size": size or 0, "face": face, "detail": detail}
         | {"darkness": darkness, "background": background, "transparent": transparent}
     )
-    from facesketch import batch, images
+    settings = parse_sets(sets)
+    from facesketch import images, outputs, progress
+
+    with progress.bar("Finding photos", None):
+        tasks = outputs.plan(inputs, Path(output) if output else None, (output or "").endswith(("/", "\\")))
+    first = tasks[0]
+    if first.output == outputs.STREAM:
+        if as_json:
+            raise SettingError("--json and the sketch cannot both go to stdout; name a file with -o")
+        if sys.stdout.isatty():
+            raise SettingError("stdout is a terminal; redirect it, or name a file with -o")
+    elif not first.refusal:
+        images.output_format(first.output, transparent)
+    if cluster and outputs.STREAM in (first.input, first.output):
+        raise SettingError("a cluster's workers cannot use stdin or stdout")
+
+    from facesketch import batch
     from facesketch.sketcher import Sketcher
 
-    if output is None and batch.STREAM in inputs:
-        output = "-"
-    if (output == "-" or batch.STREAM in inputs) and (len(inputs) > 1 or inputs[0].is_dir()):
-        raise SettingError("stdin and stdout carry one photo at a time")
-    if output == "-" and as_json:
-        raise SettingError("--json and the sketch cannot both go to stdout; name a file with -o")
-    tasks = batch.plan(inputs, Path(output) if output else None, (output or "").endswith(("/", "\\")))
-    if tasks[0].output != batch.STREAM and not tasks[0].refusal:
-        images.output_format(tasks[0].output, transparent)
-    sketcher = Sketcher(style, method, parse_sets(sets), device, seed)
-    if not _show(batch.draw_files(sketcher, tasks, options, overwrite), len(tasks), options, as_json):
+    # Made here for a cluster too, so that a wrong call is refused before any worker starts.
+    sketcher = Sketcher(style, method, settings, "cpu" if cluster else device, seed)
+    with progress.bar("Drawing", len(tasks)) as update:
+        if cluster:
+            source = style if style in BUILTIN else Path(style).absolute()
+            make_sketcher = functools.partial(Sketcher, source, method, settings, device, seed)
+            outcomes = batch.draw_on_cluster(make_sketcher, tasks, options, overwrite, cluster)
+        else:
+            hear = (lambda fraction, drawing: update(completed=fraction)) if len(tasks) == 1 else None
+            outcomes = batch.draw_files(sketcher, tasks, options, overwrite, hear)
+        with closing(outcomes):
+            failed = _follow(outcomes, len(tasks), update, options, as_json)
+    if failed:
         raise typer.Exit(1)
 
 
-def _show(outcomes: "Iterable[Outcome]", count: int, options: DrawOptions, as_json: bool) -> bool:
-    """Report each outcome as it comes. True if none failed."""
-    from facesketch import batch, progress
-
-    start, failed, skipped = time.perf_counter(), 0, 0
-    with progress.bar("Drawing", count if count > 1 else None) as update:
+def _follow(
+    outcomes: "Iterable[Outcome]",
+    count: int,
+    update: "Callable[..., None]",
+    options: DrawOptions,
+    as_json: bool,
+) -> int:
+    """Report each outcome as it comes, and then all together. Returns how many failed."""
+    start = time.perf_counter()
+    tally = Counter({"drawn": 0, "up to date": 0, "failed": 0})
+    try:
         for outcome in outcomes:
-            task = outcome.task
-            if outcome.error:
-                say(f"facesketch: {task.input}: {outcome.error}")
-            elif outcome.faces > 1 and options.face == "largest":
-                say(f"{task.input}: drew the largest of {outcome.faces} faces; see --face")
-            elif outcome.skipped and count == 1:
-                say(f"{task.output} is up to date")
-            if as_json:
-                result = {"error": outcome.error} if outcome.error else {"output": str(task.output)}
-                extra = {"skipped": True} if outcome.skipped else {}
-                line = {"input": str(task.input), **result, "seconds": round(outcome.seconds, 3), **extra}
-                progress.print_result(json.dumps(line))
-            elif not outcome.error and task.output != batch.STREAM:
-                progress.print_result(str(task.output))
-            failed += outcome.error is not None
-            skipped += outcome.skipped
-            update(advance=1)
+            tally["failed" if outcome.error else "up to date" if outcome.skipped else "drawn"] += 1
+            _print_outcome(outcome, as_json)
+            if outcome.faces > 1 and options.face == "largest":
+                say(f"{outcome.task.input}: drew the largest of {outcome.faces} faces; see --face")
+            if outcome.skipped and count == 1:
+                say(f"{outcome.task.output} is up to date")
+            update(completed=tally.total())
+    except KeyboardInterrupt:
+        say(f"facesketch: interrupted after {tally.total()} of {count}; finished sketches are kept")
+        raise
     if count > 1:
-        seconds = time.perf_counter() - start
-        say(f"{count - failed - skipped} drawn, {skipped} up to date, {failed} failed, in {seconds:.1f} s")
-    return not failed
+        counts = ", ".join(f"{number} {kind}" for kind, number in tally.items())
+        say(f"{counts}, in {time.perf_counter() - start:.1f} s")
+    return tally["failed"]
+
+
+def _print_outcome(outcome: "Outcome", as_json: bool) -> None:
+    from facesketch import outputs, progress
+
+    task = outcome.task
+    if outcome.error:
+        name = "stdin" if task.input == outputs.STREAM else task.input
+        named = outcome.error.startswith(f"cannot read {name}")
+        say(f"facesketch: {outcome.error}" if named else f"facesketch: {name}: {outcome.error}")
+    if as_json:
+        result = {"error": outcome.error} if outcome.error else {"output": str(task.output)}
+        extra = {"skipped": True} if outcome.skipped else {}
+        line = {"input": str(task.input), **result, "seconds": round(outcome.seconds, 3), **extra}
+        progress.print_result(json.dumps(line))
+    elif not outcome.error and task.output != outputs.STREAM:
+        progress.print_result(str(task.output))
