@@ -1,0 +1,119 @@
+"""The work behind the drawing endpoints. It runs on the queue's threads."""
+
+import base64
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from facesketch import images
+from facesketch.arrays import Grey
+from facesketch.errors import StyleError
+from facesketch.face.detection import largest_face
+from facesketch.face.portrait import Portrait, Sitter
+from facesketch.geometry import CANVAS, Grid, resizing, size_of, warp
+from facesketch.methods.base import Progress
+from facesketch.web.studio import Order, Studio
+from facesketch.web.uploads import Upload
+from facesketch.web.work_queue import Check
+
+Event = dict[str, Any]
+
+_PHOTO_SIDE, _EMERGING_SIDE, _PREVIEW_HEIGHT, _FACE_HEIGHT = 1600, 600, 300, 120
+_SECONDS_BETWEEN_EVENTS = 0.2
+
+
+def data_url(content: bytes, format: str) -> str:
+    return f"data:image/{format.lower()};base64,{base64.b64encode(content).decode()}"
+
+
+def _jpeg_url(image: Image.Image) -> str:
+    return data_url(images.encode(image, "JPEG"), "JPEG")
+
+
+def _png(order: Order, upload: Upload, portrait: Portrait, progress: Progress) -> bytes:
+    sketch = order.sketcher.render(portrait, progress)
+    return images.encode(sketch, "PNG", order.sketcher.record(upload.content, order.options))
+
+
+def draw(studio: Studio, upload: Upload, check: Check) -> tuple[bytes, int]:
+    """The PNG, and how many faces the photo has."""
+    order = studio.order(upload.fields)
+    portrait = studio.portrait(upload.decode(studio.limits), order.options)
+    check()
+    return _png(order, upload, portrait, lambda fraction, drawing: check()), len(portrait.faces)
+
+
+def draw_live(studio: Studio, emit: Callable[[Event], None], upload: Upload, check: Check) -> Event:
+    """Emit the photo as it lies under the sketch, then the progress. Returns the last event."""
+    order = studio.order(upload.fields)
+    portrait = studio.portrait(upload.decode(studio.limits), order.options)
+    check()
+    emit(_photo_event(portrait))
+    start = time.monotonic()
+    told, unsent = start, None
+
+    def progress(fraction: float, drawing: Grey | None) -> None:
+        nonlocal told, unsent
+        check()
+        unsent = unsent if drawing is None else drawing
+        if time.monotonic() - told >= _SECONDS_BETWEEN_EVENTS:
+            emit({"event": "progress", "fraction": float(fraction), "drawing": _emerging(portrait, unsent)})
+            told, unsent = time.monotonic(), None
+
+    sketch = data_url(_png(order, upload, portrait, progress), "PNG")
+    return {"event": "sketch", "sketch": sketch, "seconds": round(time.monotonic() - start, 3)}
+
+
+def _within(grid: Grid, side: int) -> Grid:
+    return grid.resized(min(1, side / max(grid.size)))
+
+
+def _photo_event(portrait: Portrait) -> Event:
+    def view(grid: Grid) -> str:
+        return _jpeg_url(Image.fromarray(portrait.photo.view(grid, fill=255)))
+
+    faces = portrait.faces
+    frames = [Sitter(portrait.photo, face.to_canvas, face).frame for face in faces]
+    return {
+        "event": "photo",
+        "photo": view(_within(portrait.grid, _PHOTO_SIDE)),
+        "width": portrait.grid.size[0],
+        "height": portrait.grid.size[1],
+        "faces": [view(_within(frame, _FACE_HEIGHT)) for frame in frames],
+        "largest": faces.index(largest_face(faces)) + 1 if faces else None,
+    }
+
+
+def _emerging(portrait: Portrait, drawing: Grey | None) -> str | None:
+    """An unfinished drawing, of the canvas or of the whole grid, laid where the sketch will be."""
+    if drawing is None:
+        return None
+    grid = _within(portrait.grid, _EMERGING_SIDE)
+    if size_of(drawing) != CANVAS:
+        to_grid = resizing(size_of(drawing), grid.size)
+    elif len(portrait.sitters) == 1:
+        to_grid = portrait.sitters[0].canvas.to(grid)
+    else:
+        return None  # it could be anyone's canvas
+    return _jpeg_url(images.to_image(warp(np.asarray(drawing, np.float32), to_grid, grid.size, fill=1)))
+
+
+def previews(studio: Studio, upload: Upload, check: Check) -> dict[str, str]:
+    """A small sketch of the chosen face in each style that can draw, from one search for faces."""
+    asked = studio.order(upload.fields).options
+    face = "largest" if asked.face == "all" else asked.face
+    options = replace(asked, face=face, frame="portrait", size=_PREVIEW_HEIGHT, transparent=False)
+    portrait = studio.portrait(upload.decode(studio.limits), options)
+    drawn = {}
+    for name in studio.styles:
+        check()
+        try:
+            sketch = studio.sketcher(name).render(portrait, lambda fraction, drawing: check())
+        except StyleError:
+            continue
+        drawn[name] = _jpeg_url(sketch)
+    return drawn
