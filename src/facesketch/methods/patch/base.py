@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 
 def patch_setting(default: int) -> int:
-    return setting(default, "A patch's side in pixels.", 4, 50)
+    return setting(default, "A patch's side in pixels.", 6, 50)
 
 
 def overlap_setting(default: int) -> int:

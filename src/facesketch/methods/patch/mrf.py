@@ -17,13 +17,14 @@ from facesketch.settings import setting
 @dataclass(frozen=True)
 class FieldSettings(base.GridSettings):
     neighbours: int = base.neighbours_setting(15)
-    smoothness: float = base.smoothness_setting(0.5)
+    smoothness: float = base.smoothness_setting(1.0)
     sweeps: int = setting(10, "Sweeps of belief propagation; 0 takes each patch's best match.", 0, 200)
 
 
 @dataclass(frozen=True)
 class MrfSettings(FieldSettings):
-    radius: int = base.radius_setting(5)
+    smoothness: float = base.smoothness_setting(3.0)
+    radius: int = base.radius_setting(7)
     scales: int = setting(2, "Layers of patches, each twice the size of the last.", 1, 3)
 
 

@@ -30,8 +30,7 @@ class Matches:
 
 
 class Bank:
-    """One C×H×W picture for each pair, mirrored at its edges for `margin` pixels: at least a patch's side
-    plus the search radius."""
+    """One C×H×W picture for each pair, mirrored for `margin` pixels: as far as a candidate may reach."""
 
     def __init__(self, pictures: Sequence[np.ndarray], margin: int) -> None:
         channels, height, width = pictures[0].shape
@@ -59,6 +58,8 @@ class Bank:
         distance = np.full((*grid.shape, count), np.inf, np.float32)
         found = np.zeros((*grid.shape, count), np.int64)
         span, corner = 2 * radius + 1, self.margin - grid.margin - radius
+        if corner < 0 or (np.add(grid.extent, corner + 2 * radius) > self.padded.shape[2:]).any():
+            raise ValueError("the search would reach past the bank's margin")
         # Near shifts come first and so win ties, as on blank paper.
         shifts = np.indices((span, span)).reshape(2, -1).T
         shifts = shifts[np.argsort(np.square(shifts - radius).sum(axis=1), kind="stable")]

@@ -2,7 +2,6 @@
 
 import dataclasses
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -12,7 +11,7 @@ from facesketch.face.landmarks import fit_face
 from facesketch.geometry import CANVAS, Pyramid, blur
 from facesketch.images import to_grey
 from facesketch.methods.base import Job
-from facesketch.methods.patch import sift
+from facesketch.methods.patch import base, sift
 from facesketch.methods.patch.grid import PatchGrid
 from facesketch.methods.patch.mrf import Mrf, MrfSettings
 from facesketch.methods.patch.neighbours import Matches
@@ -34,6 +33,7 @@ _LIPS = [61, 40, 37, 0, 267, 270, 291, 321, 17, 91, 81, 13, 311]
 
 @dataclass(frozen=True)
 class RobustSettings(MrfSettings):
+    smoothness: float = base.smoothness_setting(1.0)
     luminance: float = setting(
         0.5, "The share of remapped luminance in the photo distance; the rest is DoG.", 0, 1
     )
@@ -47,6 +47,8 @@ class RobustMrf(Mrf):
     def __init__(self, style: Style, settings: RobustSettings, device: str = "cpu") -> None:
         super().__init__(style, settings, device)
         self.directions = np.stack([sift.direction_maps(pair.canvas_sketch) for pair in style.pairs])
+        if settings.prior:
+            self._tones = self._measure_tones()
 
     def features(self, photo: Rgb) -> np.ndarray:
         """Luminance remapped to a standard face, and its difference of Gaussians. Neither changes with
@@ -95,8 +97,7 @@ class RobustMrf(Mrf):
             cost[over] += np.square(tones[found.pair, rows, columns] - mean) / variance
         return cost
 
-    @cached_property
-    def _tones(self) -> tuple[np.ndarray, np.ndarray]:
+    def _measure_tones(self) -> tuple[np.ndarray, np.ndarray]:
         """Each sketch's local mean, and its values at the sketch's own landmarks."""
         sketches = [pair.canvas_sketch for pair in self.style.pairs]
         tones = np.stack([cv2.blur(sketch, (3, 3)) for sketch in sketches])

@@ -66,16 +66,15 @@ class Rslcr(base.PatchMethod):
     def patches(self, photo: Rgb, job: Job) -> np.ndarray:
         self._require_samples(job)
         settings, grid, stored = self.settings, self.settings.grid, self._samples(job.seed)
-        samples = Matches(
-            *np.moveaxis(stored["places"], 1, 0), np.empty(stored["codes"].shape[:3], np.float32)
-        )
+        pair, dy, dx = stored["places"].swapaxes(0, 1)
+        samples = Matches(pair, dy, dx, np.empty(pair.shape, np.float32))
         count = min(settings.nearest or settings.samples, settings.samples)
         kept, weights = np.empty((*grid.shape, count), np.int64), np.empty((*grid.shape, count), np.float32)
         for row, patches in enumerate(grid.split(base.luv(photo))):
             errors = stored["codes"][row] - patches.reshape(len(patches), 1, -1) @ stored["basis"][row]
             distance = np.vecdot(errors, errors, out=samples.distance[row])
             if job.without is not None:
-                distance[samples.pair[row] == job.without] = np.inf
+                distance[pair[row] == job.without] = np.inf
             kept[row] = distance.argpartition(count - 1)[:, :count]
             nearest = np.arange(len(patches))[:, None], kept[row]
             weights[row] = local_weights(errors[nearest], distance[nearest], settings.locality)

@@ -21,7 +21,7 @@ from facesketch.style.style import Style
 
 _TRAINING_PATCHES = 20_000
 _TRAINING_ROUNDS = 8
-_MAX_POOL = 4000  # flat patches all share one code; past this many, an even sample is compared
+_MAX_POOL = 2000  # flat patches all share one code; past this many, an even sample is compared
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ class Sgrs(base.PatchMethod):
                 best = cost.argpartition(settings.neighbours - 1)[: settings.neighbours]
                 found[:, row, column] = *pool[best].T, cost[best]
             job.progress((row + 1) / grid.shape[0], None)
-        return Matches(*found[:3].astype(np.int64), found[3])
+        pair, dy, dx = found[:3].astype(np.int64)
+        return Matches(pair, dy, dx, found[3])
 
     def _shapes(self, features: np.ndarray) -> np.ndarray:
         """Each patch's lightness without its mean and its contrast."""

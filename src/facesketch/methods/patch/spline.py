@@ -72,11 +72,11 @@ class Spline(base.PatchMethod):
     def refine(self, crude: Grey, job: Job) -> np.ndarray:
         """Each larger patch of any 200×250 sketch, projected on its place's atoms."""
         patches, atoms = self.settings.grid.split(crude), self.atoms(job)
+        nonnegative = self.settings.projection == "nonnegative"
         refined = np.empty(patches.shape, np.float32)
         for place in np.ndindex(self.settings.grid.shape):
             dictionary = atoms[place].reshape(self.settings.rank, -1).T
-            nonnegative = self.settings.projection == "nonnegative"
-            refined[place].flat = nmf.project(dictionary, patches[place].ravel(), nonnegative)
+            refined[place].flat[:] = nmf.project(dictionary, patches[place].ravel(), nonnegative)
         return refined
 
     def atoms(self, job: Job) -> np.ndarray:

@@ -22,7 +22,7 @@ class SsdSettings(Settings):
     radius: int = base.radius_setting(5)
     neighbours: int = setting(5, "Candidates for each pixel.", 1, 20)
     window: int = setting(17, "The side of the denoising window; odd. 1 gives the rough sketch.", 1, 31)
-    ridge: float = base.ridge_setting(0.001)
+    ridge: float = base.ridge_setting(0.01)
     blend: ClassVar[str] = "average"
 
     def __post_init__(self) -> None:
