@@ -14,12 +14,16 @@ from facesketch.errors import (
 )
 
 if TYPE_CHECKING:
+    from facesketch.gallery.errors import GalleryError
+    from facesketch.gallery.gallery import Gallery
     from facesketch.sketcher import Sketcher, draw
     from facesketch.style.style import Style
 
 __version__ = "0.1.0"
 __all__ = [
     "FacesketchError",
+    "Gallery",
+    "GalleryError",
     "ImageError",
     "ModelError",
     "NoFaceError",
@@ -32,7 +36,13 @@ __all__ = [
 ]
 
 # Imported on first use, so that `import facesketch` costs nothing.
-_LAZY = {"Sketcher": "sketcher", "draw": "sketcher", "Style": "style.style"}
+_LAZY = {
+    "Sketcher": "sketcher",
+    "draw": "sketcher",
+    "Style": "style.style",
+    "Gallery": "gallery.gallery",
+    "GalleryError": "gallery.errors",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -163,5 +163,20 @@ VGG = {
     "vgg19": _vgg("vgg19", "timm/vgg19.tv_in1k", (2, 2, 4, 4, 1), {}),
 }
 
-DEFAULT_MODELS = (FACE_DETECTOR, FACE_LANDMARKS, PERSON_MASK, *VGG["vgg16"].values())
+
+def _whole_from_hub(repository: str) -> bytes:
+    from huggingface_hub import HfFileSystem
+
+    with progress.bar(f"Fetching {repository.partition('@')[0]}", None):
+        return HfFileSystem().read_bytes(f"{repository}/model.safetensors")
+
+
+DINOV2 = Pretrained(
+    "dinov2-small.safetensors",
+    88_249_960,
+    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    functools.partial(_whole_from_hub, "facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056"),
+)
+
+DEFAULT_MODELS = (FACE_DETECTOR, FACE_LANDMARKS, PERSON_MASK, *VGG["vgg16"].values(), DINOV2)
 """All that any feature needs under its default settings."""
