@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 from facesketch import images
@@ -126,5 +127,6 @@ def draw_on_cluster(
         cluster=cluster,
         lost=lambda task: Outcome(task, 0, error="every worker that took it died"),
     )
-    for outcome, task in zip(outcomes, tasks, strict=True):
-        yield replace(outcome, task=task)
+    with closing(outcomes):
+        for outcome, task in zip(outcomes, tasks, strict=True):
+            yield replace(outcome, task=task)

@@ -7,7 +7,7 @@ import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -27,6 +27,9 @@ _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 120
 # Dask holds each worker's numerical libraries to one thread, but not OpenCV. Only the client shows bars.
 _LOCAL_ENVIRONMENT = {"OPENCV_FOR_THREADS_NUM": "1", "TTY_COMPATIBLE": "0"}
+# Ctrl-C reaches the terminal's every process. The client stops the workers, and then they go quietly.
+_LOCAL_PRELOAD = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
+_LOST = "the connection to the cluster's scheduler was lost"
 
 
 class ClusterError(FacesketchError):
@@ -40,7 +43,7 @@ def map_tasks(
     setup: Callable[[], State],
     cluster: str | None,
     lost: Callable[[Item], Result] | None = None,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield `function(state, item)` for each item, in order. `state = setup()` is built once per worker.
 
     `cluster` is None for this process, "local" for a process per core, "local:N", or a scheduler's address.
@@ -64,7 +67,7 @@ def map_tasks(
                         raise ClusterError(f"every worker that took {item} died") from error
                     result = lost(item)
                 except CancelledError as error:
-                    raise ClusterError(f"lost the cluster at {cluster}") from error
+                    raise ClusterError(_LOST) from error
                 yield result
 
 
@@ -76,11 +79,13 @@ def _connected(cluster: str, item_count: int | None) -> "Iterator[Client]":
     try:
         from dask.system import CPU_COUNT
         from distributed import Client, LocalCluster
+        from distributed.utils import silence_logging_cmgr
     except ImportError as error:
         raise ClusterError(
             'a cluster needs the cluster extra: pip install ".[cluster]" in the facesketch folder'
         ) from error
     with ExitStack() as stack:
+        stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # its faults are raised, in one line
         scheduler: Any = cluster
         if local:
             # Dask sets the workers' thread counts in this process's environment, and leaves them there.
@@ -94,6 +99,7 @@ def _connected(cluster: str, item_count: int | None) -> "Iterator[Client]":
                 scheduler_kwargs={"dashboard": False},
                 silence_logs=logging.CRITICAL,
                 env=_LOCAL_ENVIRONMENT,
+                preload=[_LOCAL_PRELOAD],
             )
             stack.enter_context(scheduler)
         try:
@@ -154,8 +160,13 @@ def _submitted(client: "Client", name: str, items: Iterable[Item]) -> "Iterator[
     pending: deque[tuple[Item, Future]] = deque()
     limit, recount = 0, 0.0
     for index, item in enumerate(items):
+        if client.status != "running":
+            raise ClusterError(_LOST)
         if time.monotonic() >= recount:
-            limit = _IN_FLIGHT_PER_THREAD * max(1, sum(client.nthreads().values()))
+            try:
+                limit = _IN_FLIGHT_PER_THREAD * max(1, sum(client.nthreads().values()))
+            except OSError as error:
+                raise ClusterError(_LOST) from error
             recount = time.monotonic() + _RECOUNT_SECONDS
         future = client.submit(_run, name, _Parcel(item), key=(name, index), priority=-index)
         pending.append((item, future))
