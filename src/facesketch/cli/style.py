@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from facesketch.cli.common import Json, print_table, say
-from facesketch.errors import OutputError
+from facesketch.cli.common import Device, Json, Seed, print_table, say
+from facesketch.errors import OutputError, SettingError
 from facesketch.style import manifest
 
 app = typer.Typer(help="Build, train and list styles.", no_args_is_help=True, rich_markup_mode=None)
@@ -36,6 +36,42 @@ def build(
     dataclasses.replace(style, name=output.stem, licence=licence).save(output)
     say(f"{len(style.pairs)} pairs, {len(style.skipped)} left out")
     print(output)
+
+
+@app.command()
+def train(
+    file: Annotated[Path, typer.Argument(help="A style file, which is replaced when training ends.")],
+    minutes: Annotated[float, typer.Option(help="The time budget.")] = 10,
+    method: Annotated[str, typer.Option(metavar="network|fcn|cyclegan", help="What to train.")] = "network",
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="Use nothing of the research-only built-in weights.")
+    ] = False,
+    preview: Annotated[
+        Path | None, typer.Option(help="The sheet of validation drawings. Default: FILE.preview.png.")
+    ] = None,
+    device: Device = "cpu",
+    seed: Seed = 0,
+) -> None:
+    """Train a style's network. After an interruption, the same command resumes."""
+    from facesketch import images
+    from facesketch.methods.network import loop, training
+    from facesketch.style.style import Style
+
+    options = training.TrainingOptions.parse(
+        {"method": method, "minutes": minutes, "from_scratch": from_scratch, "seed": seed}
+    )
+    if str(file) in manifest.BUILTIN and not file.is_file():
+        raise SettingError(f"{file} is built in; make a style of your own with `facesketch style build`")
+    style = Style.load(file)
+    preview = preview or file.with_name(f"{file.name}.preview.png")
+    if preview.exists() and images.read_record(preview) != loop.PREVIEW_RECORD:
+        raise OutputError(f"{preview} exists and is not a preview sheet; name another with --preview")
+    say(f"Preview sheets go to {preview}")
+    trained = training.train(style, options, device, preview)
+    trained.save(file)
+    training.checkpoint_of(style, options).unlink(missing_ok=True)
+    say(f"Licence: {trained.licence}")
+    print(file)
 
 
 @app.command("list")

@@ -19,7 +19,7 @@ MAX_FACES = 200
 # A little wider than the canvas, which cuts off full hair and the shoulders.
 _FRAME = (240, 300)
 _HEADROOM = 7
-_EDGE_FADE = 10  # canvas pixels
+_EDGE_FADE = 14  # canvas pixels
 
 
 class Sitter:
@@ -84,11 +84,13 @@ class Portrait:
             )
         return cls(photo, faces, sitters, grid, options)
 
-    def on_photo(self, sitter: Sitter, grid: Grid) -> Mask:
-        """Fades a drawing out where the photo ends inside the frame."""
+    def vignette(self, sitter: Sitter, grid: Grid) -> Mask:
+        """Fades a drawing out where the photo ends inside the frame, and at the frame's own edge."""
         if self.options.aligned or self.options.frame == "photo":
             return np.ones(grid.size[::-1], np.float32)
-        return grid.inside(self.photo.size, grid.from_photo, _EDGE_FADE * sitter.zoom(grid))
+        feather = _EDGE_FADE * sitter.zoom(grid)
+        in_frame = grid.inside(self.grid.size, self.grid.to(grid), feather)
+        return in_frame * grid.inside(self.photo.size, grid.from_photo, feather)
 
     def share(self, sitter: Sitter, grid: Grid) -> Mask:
         """Where a sitter, and no other face that was found, is the nearest. All the shares sum to 1."""

@@ -32,7 +32,7 @@ class CanvasMethod(Method):
             canvas = sitter.canvas
             blank = portrait.options.background == "blank"
             drawn = 1 - self.draw_canvas(self.in_studio(sitter, blank), job)
-            drawn *= canvas.inside(CANVAS, np.eye(3), _FADE) * portrait.on_photo(sitter, canvas)
+            drawn *= canvas.inside(CANVAS, np.eye(3), _FADE) * portrait.vignette(sitter, canvas)
             drawn *= portrait.share(sitter, canvas)
             if blank:
                 drawn *= ramp(sitter.mask.on(canvas), 0.02, 0.3)

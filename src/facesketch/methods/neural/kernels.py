@@ -127,22 +127,26 @@ def add_votes(
     bank: np.ndarray,
     places: np.ndarray,
     sources: np.ndarray,
-    size: int,
+    window: np.ndarray,
     top: int,
     bottom: int,
 ) -> None:
-    """Make rows top to bottom of `total` the mean of all source patches that cover each cell."""
-    counts = np.zeros(total.shape[:2], np.float32)
+    """Make rows top to bottom of `total` the mean of all source patches that cover each cell, weighted
+    by the `window` over a patch."""
+    size, channels = len(window), total.shape[2]
+    weights, spread = np.zeros(total.shape[:2], np.float32), np.repeat(window, channels).reshape(size, -1)
     for q, k in np.ndindex(sources.shape[:2]):
         (y, x), (n, v, u) = places[q], sources[q, k]
         for row in range(max(0, top - y), min(size, bottom - y)):
             into, patch = total[y + row, x : x + size].ravel(), bank[n, v + row, u : u + size].ravel()
+            weight = spread[row]
             for i in range(into.size):
-                into[i] += _widened(patch[i])
-            counts[y + row, x : x + size] += 1
+                into[i] += weight[i] * _widened(patch[i])
+            for column in range(size):
+                weights[y + row, x + column] += window[row, column]
     for y in range(top, bottom):
         for x in range(total.shape[1]):
-            total[y, x] /= counts[y, x]
+            total[y, x] /= weights[y, x]
 
 
 @kernel

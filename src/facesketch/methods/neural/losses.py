@@ -1,18 +1,27 @@
 """The paper's objective, Eq. 1."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from facesketch.methods.neural.features import features, gram
+from facesketch.methods.neural.features import as_tensor, features, gram
 from facesketch.methods.neural.optimisation import Loss
 from facesketch.methods.neural.settings import OptimiserSettings
 
 # The paper's weights take pixels from 0 to 255, and ours pixels of unit deviation. Eq. 3 grows with the
 # square of that scale and Eq. 4 with its fourth power, so without this α = 100 would do nothing.
 _PIXEL_SCALE = 255 * 0.226
+
+
+def features_of(
+    picture: np.ndarray, layers: Sequence[str], settings: OptimiserSettings, device: str
+) -> list[Tensor]:
+    """A fixed picture's maps in float32, whatever precision they were computed in."""
+    found = features(as_tensor(picture, device), layers, settings.network, getattr(torch, settings.precision))
+    return [maps.float() for maps in found]
 
 
 def feature_loss(

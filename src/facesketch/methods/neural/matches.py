@@ -1,6 +1,7 @@
 """Which exemplar patches stand for which patches of a photo, and the map that they vote for."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -43,12 +44,14 @@ def places_of(ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
     return np.stack(np.meshgrid(ys, xs, indexing="ij"), axis=-1).reshape(-1, 2)
 
 
-def vote(bank: np.ndarray, matches: Matches) -> np.ndarray:
+def vote(bank: np.ndarray, matches: Matches, taper: bool = False) -> np.ndarray:
     """Patch voting: H×W×C, each cell the mean of the bank's matched patches that cover it."""
     total = np.zeros(bank.shape[1:], np.float32)
+    side = np.sin(np.pi * (np.arange(matches.size) + 0.5) / matches.size) if taper else np.ones(matches.size)
+    window = np.outer(side, side).astype(np.float32)
     bits, edges = bank.view(np.uint16), np.linspace(0, len(total), torch.get_num_threads() + 1).astype(int)
     kernels.in_parallel(
-        lambda band: kernels.add_votes(total, bits, matches.places, matches.sources, matches.size, *band),
-        zip(edges[:-1], edges[1:], strict=True),
+        lambda band: kernels.add_votes(total, bits, matches.places, matches.sources, window, *band),
+        pairwise(edges),
     )
     return total

@@ -8,15 +8,17 @@ import torch
 from torch import Tensor
 
 from facesketch.arrays import Grey, Rgb
+from facesketch.geometry import blur, ramp
+from facesketch.images import to_grey
 from facesketch.methods.base import Job
 from facesketch.methods.canvas import CanvasMethod
 from facesketch.methods.neural import kernels
 from facesketch.methods.neural.aggregation import aggregate
 from facesketch.methods.neural.bank import Bank, cells, projected
 from facesketch.methods.neural.columns import columns
-from facesketch.methods.neural.features import as_tensor, features
+from facesketch.methods.neural.features import as_tensor
 from facesketch.methods.neural.local import LocalSearch
-from facesketch.methods.neural.losses import feature_loss
+from facesketch.methods.neural.losses import feature_loss, features_of
 from facesketch.methods.neural.matches import Matches, vote
 from facesketch.methods.neural.optimisation import Loss, optimise
 from facesketch.methods.neural.search import search
@@ -24,13 +26,15 @@ from facesketch.methods.neural.settings import LAYERS, NeuralSettings, PaperSett
 from facesketch.settings import Settings
 from facesketch.style.style import Style
 
+_PAPER = 0.99  # the grey of averaged paper
+
 
 @dataclass(frozen=True)
 class Targets:
-    """What a drawing should become, and where it starts."""
+    """What the exemplars voted for: feature maps by layer, and pixels."""
 
     maps: dict[str, Tensor]
-    start: Grey
+    pixels: Grey
 
 
 class Neural(CanvasMethod):
@@ -51,11 +55,10 @@ class Neural(CanvasMethod):
             self._photos = self.bank.maps("photo", LAYERS)
 
     def draw_canvas(self, photo: Rgb, job: Job) -> Grey:
-        return self.finish(photo, self.targets(self.match(photo, job), job), job)
+        return self.finish(photo, self.targets(self.match(photo, job)), job)
 
     def features(self, picture: np.ndarray, layers: tuple[str, ...]) -> list[Tensor]:
-        dtype = getattr(torch, self.settings.precision)
-        return features(as_tensor(picture, self.device), layers, self.settings.network, dtype)
+        return features_of(picture, layers, self.settings, self.device)
 
     def exemplars(self, job: Job) -> np.ndarray:
         self.require_pairs(1, "the search", job)
@@ -87,20 +90,26 @@ class Neural(CanvasMethod):
 
         return kernels.in_parallel(on_layer, settings.levels)
 
-    def targets(self, matches: list[Matches], job: Job) -> Targets:
+    def targets(self, matches: list[Matches]) -> Targets:
+        taper = self.settings.taper
         maps = {
-            layer: as_tensor(vote(self.sketches[layer], found), self.device)
+            layer: as_tensor(vote(self.sketches[layer], found, taper), self.device)
             for layer, found in zip(self.layers, matches, strict=True)
         }
-        start = vote(self.sketches["pixels"], matches[0].at_level(0))[..., 0]
+        return Targets(maps, vote(self.sketches["pixels"], matches[0].at_level(0), taper)[..., 0])
+
+    def start(self, photo: Rgb, voted: Grey, job: Job) -> Grey:
         if self.settings.start == "noise":
-            start = np.random.default_rng(job.seed).random(start.shape, np.float32)
-        return Targets(maps, start)
+            return np.random.default_rng(job.seed).random(voted.shape, np.float32)
+        # A trace of the photo's own texture makes the strokes of the hair form along its real strands.
+        light = np.log(to_grey(photo) + 0.12)
+        strands = 0.6 * (1 - voted) * (light - blur(light, 1.5)).clip(-0.2, 0.2)
+        return (voted + self.settings.sharpen * (voted - blur(voted, 2.5)) + strands).clip(0, 1)
 
     def loss(self, photo: Rgb, targets: Targets, job: Job) -> Loss:
         weighted = {layer: (1.0, target) for layer, target in targets.maps.items()}
         if self.settings.content:
-            weighted["conv4_2"] = self.settings.content, self.features(photo, ("conv4_2",))[0].float()
+            weighted["conv4_2"] = self.settings.content, self.features(photo, ("conv4_2",))[0]
         grams = {}
         for layer, total in self._gram_sums.items():  # Eq. 5
             kept = total if job.without is None else total - self.sketches[f"{layer}_gram"][job.without]
@@ -108,9 +117,11 @@ class Neural(CanvasMethod):
         return feature_loss(self.settings, weighted, grams, self.settings.alpha)
 
     def finish(self, photo: Rgb, targets: Targets, job: Job) -> Grey:
-        return optimise(
-            self.loss(photo, targets, job), targets.start, self.settings, self.device, job.progress
-        )
+        loss, voted = self.loss(photo, targets, job), targets.pixels
+        drawing = optimise(loss, self.start(photo, voted, job), self.settings, self.device, job.progress)
+        if not self.settings.clean_paper:
+            return drawing
+        return (voted + (drawing - voted) * ramp(1 - blur(voted, 1), 0.015, 0.08)) / _PAPER
 
 
 class NeuralPaper(Neural):

@@ -21,23 +21,15 @@ class OptimiserSettings(Settings):
 
 
 @dataclass(frozen=True)
-class NeuralSettings(OptimiserSettings):
-    search: Literal["local", "patchmatch-3d", "patchmatch-2d", "brute-force", "none"] = setting(
-        "local", "How exemplar patches are found."
-    )
-    metric: Literal["l2", "correlation"] = setting("correlation", "How two patches are compared.")
-    patch: int = setting(24, "A patch's side in pixels, a multiple of 8; it halves with each layer.", 8, 64)
+class SynthesisSettings(OptimiserSettings):
+    """Shared by `neural` and `guided`."""
+
+    metric: Literal["l2", "correlation"] = setting("l2", "How two patches are compared.")
+    patch: int = setting(16, "A patch's side in pixels, a multiple of 8; it halves with each layer.", 8, 64)
     stride: int = setting(8, "Pixels between patches.", 1, 64)
-    rounds: int = setting(5, "Rounds of PatchMatch.", 1, 50)
     radius: int = setting(12, "How far the local search looks, in pixels.", 0, 40)
     neighbours: int = setting(6, "Patches that vote at each place, in the local search.", 1, 32)
-    window: int = setting(0, "The side of the cross-layer aggregation's window; 0 turns it off.", 0, 21)
-    consistency: float = setting(0.3, "λ, which ties the layers' costs together.", 0, 100)
-    first_layer: Layer = setting("conv2_1", "The shallowest layer of the losses.")
-    last_layer: Layer = setting("conv3_1", "The deepest layer of the losses.")
     alpha: float = setting(100.0, "α, the weight of the mean-Gram loss.", 0, 1e6)
-    content: float = setting(0.0, "The weight of the content loss at conv4_2.", 0, 1e3)
-    start: Literal["vote", "noise"] = setting("vote", "The first drawing: voted pixels, or noise.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -45,6 +37,26 @@ class NeuralSettings(OptimiserSettings):
             raise SettingError(f"patch must be a multiple of 8, not {self.patch}")
         if self.stride > self.patch:
             raise SettingError(f"stride must be at most patch ({self.patch}), not {self.stride}")
+
+
+@dataclass(frozen=True)
+class NeuralSettings(SynthesisSettings):
+    search: Literal["local", "patchmatch-3d", "patchmatch-2d", "brute-force", "none"] = setting(
+        "local", "How exemplar patches are found."
+    )
+    rounds: int = setting(5, "Rounds of PatchMatch.", 1, 50)
+    window: int = setting(0, "The side of the cross-layer aggregation's window; 0 turns it off.", 0, 21)
+    consistency: float = setting(0.3, "λ, which ties the layers' costs together.", 0, 100)
+    first_layer: Layer = setting("conv2_1", "The shallowest layer of the losses.")
+    last_layer: Layer = setting("conv3_1", "The deepest layer of the losses.")
+    content: float = setting(0.0, "The weight of the content loss at conv4_2.", 0, 1e3)
+    start: Literal["vote", "noise"] = setting("vote", "The first drawing: voted pixels, or noise.")
+    taper: bool = setting(True, "A patch's votes fade towards its edges.")
+    sharpen: float = setting(1.0, "Gives the voted start back the contrast that averaging took.", 0, 3)
+    clean_paper: bool = setting(True, "Where the vote is blank paper, the drawing stays blank.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if self.first_layer > self.last_layer:
             raise SettingError(f"first_layer must not be deeper than last_layer ({self.last_layer})")
 
@@ -65,6 +77,8 @@ PaperSettings = with_defaults(
     last_layer="conv4_1",
     alpha=100.0,
     start="noise",
+    taper=False,
+    clean_paper=False,
     optimiser="l-bfgs-b",
     iterations=512,
 )

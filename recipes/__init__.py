@@ -1,0 +1,1 @@
+"""Commands that rebuild what the repository ships from the data sets."""

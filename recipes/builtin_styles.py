@@ -1,0 +1,83 @@
+"""Rebuilds the four built-in styles from the training splits: `make styles`.
+
+One network learns all four hands, so that each gains from the others' photos. An interrupted run resumes.
+"""
+
+import argparse
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from facesketch import Style, progress
+from facesketch.files import cache_folder
+from facesketch.methods.network import loop
+from facesketch.methods.network.examples import Example, split
+from facesketch.methods.network.learner import Lesson, UNetLearner
+from facesketch.methods.network.training import FRESH_RATE
+from facesketch.methods.network.unet import UNet
+from facesketch.style.manifest import BUILTIN, BUILTIN_FOLDER
+from recipes.pencil_targets import in_pencil
+from recipes.starter_pairs import starter_pairs
+
+SOURCES = {
+    "pencil": ("cuhk", "Soft shading and fine lines (the CUHK artist)"),
+    "outline": ("fs2k/style1", "Clean contours on bare paper (FS2K's first artist)"),
+    "bold": ("fs2k/style2", "Heavy, dark strokes (FS2K's second artist)"),
+    "fine": ("fs2k/style3", "Thin, flowing lines (FS2K's third artist)"),
+}
+_LINE_WEIGHTS = {"outline": 0.75, "bold": 0.4, "fine": 0.65}
+
+
+def lessons(styles: dict[str, Style]) -> list[Lesson]:
+    examples = {
+        name: [
+            [Example.of(pair) for pair in progress.track(part, f"Reading {name}")]
+            for part in split(style.pairs)
+        ]
+        for name, style in styles.items()
+    }
+    borrowed = [
+        in_pencil(each, weight) for name, weight in _LINE_WEIGHTS.items() for each in examples[name][0]
+    ]
+    return [
+        # The CUHK artist drew freehand, a few pixels off the photo, which enlarged would teach a blur.
+        Lesson(0, *examples["pencil"], crops=2, zoom=1.15, adversary=0.08),
+        Lesson(0, borrowed, [], crops=2, zoom=2.0, adversary=0),
+        *(Lesson(hand, *examples[name], crops=2) for hand, name in enumerate(BUILTIN) if hand),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=45)
+    folders = {
+        name: Path(os.environ["FACESKETCH_DATA"], folder, "train") for name, (folder, _) in SOURCES.items()
+    }
+    minutes, checkpoint = parser.parse_args().minutes, cache_folder() / "training" / "builtin.pt"
+    styles = {
+        name: Style.from_folders(folder / "photos", folder / "sketches", aligned=name == "pencil")
+        for name, folder in folders.items()
+    }
+    torch.manual_seed(0)
+    network = UNet(hands=len(BUILTIN))
+    loop.run(
+        UNetLearner(network, lessons(styles), FRESH_RATE),
+        minutes,
+        checkpoint,
+        checkpoint.with_suffix(".png"),
+        0,
+    )
+    learned_from = [mark for style in styles.values() for mark in style.fingerprints]
+    for hand, name in enumerate(BUILTIN):
+        weights = {"network": network.export(hand)}
+        pairs = starter_pairs(replace(styles[name], weights=weights)) if name == "pencil" else []
+        style = Style(
+            name, pairs, SOURCES[name][1], "non-commercial research only", "network", weights, learned_from
+        )
+        style.save(BUILTIN_FOLDER / f"{name}.style")
+
+
+if __name__ == "__main__":
+    main()

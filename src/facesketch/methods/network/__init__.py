@@ -1,0 +1,1 @@
+"""Feed-forward networks: their architectures, how they draw and how they are trained."""

@@ -1,0 +1,83 @@
+"""Teaches the U-Net one hand, or several at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn.functional import softplus
+
+from facesketch.images import to_grey
+from facesketch.methods.network.critic import Critic
+from facesketch.methods.network.examples import Example, batch
+from facesketch.methods.network.loop import Learner, Trial
+from facesketch.methods.network.losses import LAYERS, drawing_loss
+from facesketch.methods.network.method import run_tiled
+from facesketch.methods.network.muon import Muon
+from facesketch.methods.network.unet import INPUTS, UNet
+from facesketch.methods.neural.features import features
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Examples of one hand, and how many crops of them each batch takes."""
+
+    hand: int
+    examples: Sequence[Example]
+    validation: Sequence[Example]
+    crops: int
+    zoom: float = 1.8
+    adversary: float = 0.15  # the weight of the critic's verdict
+
+
+class UNetLearner(Learner):
+    def __init__(self, network: UNet, lessons: Sequence[Lesson], rate: float, device: str = "cpu") -> None:
+        super().__init__(device)
+        self.network, self.lessons = network, lessons
+        self.critic = Critic(1 + max(lesson.hand for lesson in lessons))
+        self.model = torch.nn.ModuleList([network, self.critic]).to(device)
+        named = dict(network.named_parameters())
+        filters = [named.pop(name) for name in list(named) if name.endswith("weight") and "last" not in name]
+        self.optimisers = [
+            Muon(filters, rate),
+            torch.optim.Adam(named.values(), rate / 5, fused=True),
+            torch.optim.Adam(self.critic.parameters(), 1e-3, (0.0, 0.99), fused=True),
+        ]
+
+    def accumulate(self, rng: np.random.Generator) -> None:
+        total = sum(lesson.crops for lesson in self.lessons)
+        for lesson in self.lessons:
+            crops = torch.from_numpy(batch(lesson.examples, lesson.crops, rng, lesson.zoom))
+            inputs, sketch, known = crops.to(self.device).permute(0, 3, 1, 2).split([INPUTS, 1, 1], dim=1)
+            with self.lower_precision():
+                drawn = self.network(inputs.contiguous(memory_format=torch.channels_last), lesson.hand)
+            drawn = torch.lerp(sketch, drawn, known)
+            got, wanted = (features(picture, LAYERS, dtype=self.dtype) for picture in (drawn, sketch))
+            loss = drawing_loss(drawn, sketch, got, wanted)
+            if lesson.adversary:
+                loss = loss + lesson.adversary * self._contest(got, wanted, lesson.hand)
+            (loss * lesson.crops / total).backward(inputs=list(self.network.parameters()))
+
+    def _contest(self, got: list[torch.Tensor], wanted: list[torch.Tensor], hand: int) -> torch.Tensor:
+        """Accumulate the critic's gradients, and return what the drawing loses to it."""
+        with self.lower_precision():
+            fakes, reals = self.critic(got, hand), self.critic(wanted, hand)
+        misjudged = torch.stack(
+            [softplus(f).mean() + softplus(-r).mean() for f, r in zip(fakes, reals, strict=True)]
+        )
+        misjudged.mean().backward(inputs=list(self.critic.parameters()), retain_graph=True)
+        return torch.stack([softplus(-fake).mean() for fake in fakes]).mean()
+
+    def validate(self) -> list[Trial]:
+        return [
+            (
+                to_grey(each.scene.photo),
+                run_tiled(self.network, each.scene.channels(), lesson.hand),
+                each.sketch,
+            )
+            for lesson in self.lessons
+            for each in lesson.validation
+        ]
+
+    def export(self) -> bytes:
+        return self.network.export()

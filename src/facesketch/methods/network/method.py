@@ -1,0 +1,133 @@
+"""The `network` method."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from facesketch.arrays import Grey, Mask
+from facesketch.face.portrait import Portrait, Sitter
+from facesketch.geometry import Grid, apply, blur, bounds, ramp, warp
+from facesketch.methods.base import Job, Method
+from facesketch.methods.network.inputs import Scene
+from facesketch.methods.network.shading import skin_shading
+from facesketch.methods.network.strokes import in_strokes
+from facesketch.methods.network.unet import REACH, STRIDE, UNet, load_weights
+from facesketch.settings import Settings
+from facesketch.style.style import Style
+
+# In pixels to a canvas pixel: what the network draws on directly, its finer pass, and the finest strokes.
+_KNOWN_ZOOMS, _FINE_ZOOM, _STROKE_ZOOM = (0.7, 1.6), 2.0, 8.0
+_MOST_PIXELS = 16e6  # of any stage, which bounds the memory for a small face in a large scene
+
+
+def working_grid(sitter: Sitter, grid: Grid) -> Grid:
+    """The grid at a scale that the network knows: itself if it can be, since resampling blurs."""
+    return grid if _KNOWN_ZOOMS[0] <= sitter.zoom(grid) <= _KNOWN_ZOOMS[1] else _at_zoom(sitter, grid, 1)
+
+
+def _at_zoom(sitter: Sitter, grid: Grid, zoom: float) -> Grid:
+    return grid.resized(min(zoom / sitter.zoom(grid), (_MOST_PIXELS / np.prod(grid.size)) ** 0.5))
+
+
+@torch.no_grad()
+def run_tiled(model: UNet, channels: np.ndarray, hand: int = 0, tile: int = 640) -> Grey:
+    """Tiles overlap by the network's reach, so the result is that of one pass over the whole."""
+    height, width = channels.shape[:2]
+    padded = np.pad(channels, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)), "edge")
+    drawing = np.empty(padded.shape[:2], np.float32)
+    for top in range(0, height, tile):
+        for left in range(0, width, tile):
+            y, x = max(0, top - REACH), max(0, left - REACH)
+            part = torch.from_numpy(padded[None, y : top + tile + REACH, x : left + tile + REACH])
+            drawn = model(part.to(model.last.weight.device).permute(0, 3, 1, 2), hand)[0, 0].cpu().numpy()
+            drawing[top : top + tile, left : left + tile] = drawn[top - y :, left - x :][:tile, :tile]
+    return drawing[:height, :width].clip(0, 1)
+
+
+class Network(Method):
+    """Draws each sitter at the scale of the artist's sketches. For a larger output a second pass at
+    twice that scale thins the lines, and pencil strokes are laid over both at full size."""
+
+    def __init__(self, style: Style, settings: Settings, device: str = "cpu") -> None:
+        super().__init__(style, settings, device)
+        self.model = UNet()
+        load_weights(self.model, style.weights["network"])
+        self.model.to(device)
+
+    def draw(self, portrait: Portrait, job: Job) -> Grey:
+        ink = np.zeros(portrait.grid.size[::-1], np.float32)
+        for done, sitter in enumerate(portrait.sitters):
+            job.progress(done / len(portrait.sitters), None)
+            left, top, right, bottom = _extent(portrait, sitter)
+            part = portrait.grid.cropped(left, top, right, bottom)
+            ink[top:bottom, left:right] += self._ink(portrait, sitter, part, job)
+        return 1 - ink
+
+    def base_drawing(self, portrait: Portrait, sitter: Sitter, scene: Scene, grid: Grid, job: Job) -> Grey:
+        """The drawing at the artist's scale, on which all else rests."""
+        return run_tiled(self.model, scene.channels(job.seed))
+
+    def _ink(self, portrait: Portrait, sitter: Sitter, grid: Grid, job: Job) -> Mask:
+        options, zoom = portrait.options, sitter.zoom(grid)
+
+        def seen(on: Grid) -> Scene:
+            scene = Scene.of(sitter, on)
+            return (
+                replace(scene, person=np.ones_like(scene.person)) if options.background == "drawn" else scene
+            )
+
+        stage = working_grid(sitter, grid)
+        scene = seen(stage)
+        drawing = self.base_drawing(portrait, sitter, scene, stage, job)
+        shade = skin_shading(scene if options.background == "blank" else Scene.of(sitter, stage))
+        kept = _kept(portrait, sitter, stage)
+        if zoom <= _KNOWN_ZOOMS[1]:
+            drawing += (
+                (options.detail - 1) * 0.6 * (drawing - blur(drawing, 1.5)) if options.detail != 1 else 0
+            )
+            ink = (1 - drawing * shade).clip(0, 1) * kept
+        else:
+            fine = _at_zoom(sitter, grid, min(zoom, _FINE_ZOOM))
+            drawing, shade, kept = (warp(each, stage.to(fine), fine.size) for each in (drawing, shade, kept))
+            drawing = _sharpened(
+                drawing, run_tiled(self.model, seen(fine).channels(job.seed)), options.detail
+            )
+            stage = (
+                grid
+                if zoom <= _STROKE_ZOOM and np.prod(grid.size) <= _MOST_PIXELS
+                else _at_zoom(sitter, grid, min(zoom, _STROKE_ZOOM))
+            )
+            ink = (1 - drawing * shade).clip(0, 1) * kept
+            ink = in_strokes(ink, fine, sitter, stage, options.detail, job.seed)
+        return ink if stage is grid else warp(ink, stage.to(grid), grid.size)
+
+
+def _sharpened(base: Grey, fine: Grey, detail: float) -> Grey:
+    """The base's tones, which come from a wider view, with the fine pass's lines."""
+    lines = fine + blur(base - fine, 4)
+    return base + min(1.0, 0.8 * detail) * (lines - base)
+
+
+def _kept(portrait: Portrait, sitter: Sitter, grid: Grid) -> Mask:
+    """How much of the drawing reaches the paper."""
+    if portrait.options.aligned:
+        return np.ones(grid.size[::-1], np.float32)
+    # Wider than the mask, which cuts curls: the network itself decides where the hair ends.
+    near = ramp(blur(sitter.mask.on(grid), 5 * sitter.zoom(grid)), 0.01, 0.12)
+    if portrait.options.background == "drawn":
+        near = 0.6 + 0.4 * near
+    return near * portrait.share(sitter, grid) * portrait.vignette(sitter, grid)
+
+
+def _extent(portrait: Portrait, sitter: Sitter) -> tuple[int, int, int, int]:
+    """The part of the grid that a sitter reaches, so that a group costs no more than its people."""
+    grid = portrait.grid
+    if portrait.options.aligned or portrait.options.frame == "portrait":
+        return 0, 0, *grid.size
+    small = grid.resized(min(1, 256 / max(grid.size)))
+    ys, xs = np.nonzero(_kept(portrait, sitter, small) > 0.004)
+    points = np.vstack(
+        [apply(small.to(grid), np.column_stack([xs, ys])), apply(grid.from_photo, sitter.face.landmarks)]
+    )
+    return bounds(points, grid.size, margin=24 * sitter.zoom(grid) + grid.size[0] / small.size[0])
