@@ -40,6 +40,6 @@ function card({ photo, score, thumbnail }, index) {
     "li",
     {},
     element("div", { class: "sheet" }, element("img", { src: thumbnail, alt: photo })),
-    element("div", { class: "caption" }, name, element("span", { class: "note", title: "Score" }, score.toFixed(2))),
+    element("div", { class: "caption" }, name, element("span", { class: "note", title: "Score" }, score.toFixed(3))),
   );
 }

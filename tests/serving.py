@@ -1,0 +1,113 @@
+"""A live server in this process, with a method that draws until a test lets it finish."""
+
+import io
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+import uvicorn
+from PIL import Image
+
+from facesketch import Gallery
+from facesketch.http_guard import Guard
+from facesketch.methods import METHODS, Row
+from facesketch.methods.base import Method
+from facesketch.settings import Settings, setting
+from facesketch.web.app import create_app
+
+
+class Held(Method):
+    released = threading.Event()
+
+    @dataclass(frozen=True)
+    class Settings(Settings):
+        shade: int = setting(10, "The grey level of the whole sketch.", 0, 255)
+        weights: str = setting("", "A file.")
+
+    def draw(self, portrait, job):
+        while not self.released.wait(0.05):
+            job.progress(0.5, np.zeros((250, 200), np.float32))
+        return np.full(portrait.grid.size[::-1], self.settings.shade / 255, np.float32)
+
+
+class HeldRow(Row):
+    def load(self):
+        return Held
+
+
+@pytest.fixture(scope="module", autouse=True)
+def held_method():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(METHODS, "held", HeldRow("Waits to be released", "", needs_pairs=False))
+        yield
+
+
+@pytest.fixture
+def release():
+    """Call it to let the `held` method finish."""
+    Held.released.clear()
+    yield Held.released.set
+    Held.released.set()
+
+
+@contextmanager
+def running(studio, galleries=()):
+    server = uvicorn.Server(uvicorn.Config(Guard(create_app(studio, galleries)), log_level="error"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def started(*arguments, **options):
+    """`facesketch ...` in a process that hears Ctrl-C, even if this one runs in the background."""
+    return subprocess.Popen(
+        [sys.executable, "-m", "facesketch", *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
+    )
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def encoded(array, format="PNG"):
+    buffer = io.BytesIO()
+    Image.fromarray(array).save(buffer, format)
+    return buffer.getvalue()
+
+
+def couple(astronaut):
+    """Two faces, of which the right one is the larger."""
+    head = Image.fromarray(astronaut[:300, 100:350])
+    both = Image.new("RGB", (500, 300), "white")
+    both.paste(head.resize((200, 240)), (0, 60))
+    both.paste(head.transpose(Image.Transpose.FLIP_LEFT_RIGHT), (250, 0))
+    return np.asarray(both)
+
+
+def small_gallery(folder, astronaut):
+    """A gallery file of two photos, one of them named like markup."""
+    photos = {"<b>her.png": astronaut, "dim.png": astronaut[:, ::-1] // 2}
+    for name, photo in photos.items():
+        Image.fromarray(photo).save(folder / name)
+    Gallery(folder / "people.gallery").add(folder)
+    return folder / "people.gallery"
