@@ -119,6 +119,23 @@ def test_k_fold_tests_each_pair_once_with_all_the_other_folds(split):
         assert sorted(each.name for each in [*fold.style.pairs, *fold.cases]) == names
 
 
+def test_each_fold_is_trained_once_and_without_its_test_pairs(split, evaluate, monkeypatch):
+    from facesketch.methods.network import training, unet
+
+    lessons = []
+
+    def train(style, options, device):
+        assert options.from_scratch and options.minutes == 3
+        lessons.append({pair.name for pair in style.pairs})
+        return dataclasses.replace(style, weights={"network": unet.UNet().export()})
+
+    monkeypatch.setattr(training, "train", train)
+    for _ in range(2):
+        result = evaluate(split / "test", "--method", "network", "--folds", 3, "--train-minutes", 3)
+    names = set(result["set/test"]["methods"]["network"]["pairs"])
+    assert sorted(sorted(names - lesson) for lesson in lessons) == [["00.png"], ["01.png"], ["02.png"]]
+
+
 def test_a_renamed_and_resaved_training_photo_is_refused_by_name(split, evaluate, drawn):
     photo, sketch = made_pair(12)
     photo.save(split / "test/photos/twin.jpg", quality=40)
@@ -199,6 +216,10 @@ def test_bad_files_are_named_and_the_rest_is_scored(split, tmp_path, evaluate):
         (["--method", "lle", "--set", "colour=red"], "none of the methods has the setting 'colour'"),
         (["--method", "network"], "give --style"),
         (["--method", "lle", "--folds", "50"], "50 folds need as many pairs"),
+        (
+            ["--method", "network", "--train-minutes", "1", "--protocol", "leave-one-out"],
+            "use --protocol k-fold",
+        ),
         (["--protocol", "guess"], "protocol must be one of"),
         (["--protocol", "gallery", "--method", "lle"], "takes no --method"),
     ],

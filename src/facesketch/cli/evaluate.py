@@ -46,6 +46,7 @@ def evaluate(
     limit: Annotated[int, typer.Option(help=_HELP["limit"])] = _DEFAULT.limit,
     common: Annotated[bool, typer.Option("--common", help=_HELP["common"])] = False,
     skip_leaks: Annotated[bool, typer.Option("--skip-leaks", help=_HELP["skip_leaks"])] = False,
+    train_minutes: Annotated[float, typer.Option(help=_HELP["train_minutes"])] = _DEFAULT.train_minutes,
     memory: Annotated[bool, typer.Option(help=_HELP["memory"])] = _DEFAULT.memory,
     distractors: Annotated[
         list[Path] | None, typer.Option(help="A folder of further photos for the gallery protocol.")
@@ -64,7 +65,7 @@ def evaluate(
         raise SettingError("--distractors belongs to --protocol gallery")
     plan = Plan.parse(
         {"protocol": protocol, "frame": frame, "limit": limit, "common": common, "skip_leaks": skip_leaks}
-        | {"memory": memory, "device": device, "seed": seed}
+        | {"train_minutes": train_minutes, "memory": memory, "device": device, "seed": seed}
         | ({} if folds is None else {"protocol": "k-fold", "folds": folds})
     )
     if plan.protocol == "gallery":

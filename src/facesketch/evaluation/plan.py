@@ -18,6 +18,9 @@ class Plan(Settings):
     limit: int = setting(0, "Test a seeded choice of this many pairs of each data set; 0 is all.", 0, 10**6)
     common: bool = setting(False, "Test only the pairs that every folder of outputs covers.")
     skip_leaks: bool = setting(False, "Leave out test pairs that the style learned from, and go on.")
+    train_minutes: float = setting(
+        0.0, "Train each method that needs weights for this long, from scratch, on each fold.", 0, 100_000
+    )
     memory: bool = setting(True, "Measure each method's peak memory, in a process of its own (Linux).")
     device: str = setting("cpu", "Where the methods run.")
     seed: int = setting(0, "Of the drawings, the subsets, the folds and the resampling.", 0, 2**32 - 1)

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -38,12 +39,14 @@ def evaluate(
     """Score the entrants on each data set. Drawings go under `output`/sketches, where a later run finds
     them. All that can be refused is refused before the first one is drawn."""
     drawers = [entrant for entrant in entrants if isinstance(entrant, Drawer)]
-    for drawer in drawers:
-        if style is None and find_method(drawer.method).needs_weights:
-            raise SettingError(
-                f"{drawer.method} needs trained weights: give --style, with a style that was trained on "
-                "other pairs than those to test"
-            )
+    untrained = [drawer for drawer in drawers if not style and find_method(drawer.method).needs_weights]
+    if untrained and not plan.train_minutes:
+        raise SettingError(
+            f"{untrained[0].method} needs trained weights: give --style, with a style that was trained on "
+            "other pairs than those to test, or --train-minutes"
+        )
+    if plan.train_minutes and not untrained:
+        raise SettingError("--train-minutes needs a method that has weights, and no --style")
     data_sets = find_data_sets(folders)
     outputs = {each.label: match_outputs(each, data_sets) for each in entrants if isinstance(each, Outputs)}
     trials = []
@@ -51,8 +54,11 @@ def evaluate(
         covered = [set(files[data.name]) for files in outputs.values() if files[data.name]]
         only = set.intersection(*covered) if plan.common and covered else None
         trials.append(arrange(data, plan, style, bool(drawers), only))
+        if untrained and trials[-1].protocol == "leave-one-out":
+            raise SettingError("training cannot leave out one pair at a time; use --protocol k-fold")
         for drawer in drawers:
-            _setup(drawer, trials[-1].folds[0], plan)()
+            if drawer not in untrained:
+                _setup(drawer, trials[-1].folds[0], plan)()
     return [_result(trial, entrants, outputs, output, plan, cluster) for trial in trials]
 
 
@@ -73,7 +79,7 @@ def _result(
     name, failed, rows = trial.data.name, dict(trial.failed), []
     for entrant in entrants:
         if isinstance(entrant, Drawer):
-            drawings = _drawn(entrant, trial, output / "sketches" / name, plan, cluster)
+            drawings = _drawn(entrant, trial, output, plan, cluster)
         else:
             files = outputs[entrant.label][name]
             drawings = iter([(case, Drawing(files[case.name])) for case in trial.cases if case.name in files])
@@ -97,11 +103,28 @@ def _result(
 
 
 def _drawn(
-    drawer: Drawer, trial: Trial, folder: Path, plan: Plan, cluster: str | None
+    drawer: Drawer, trial: Trial, output: Path, plan: Plan, cluster: str | None
 ) -> Iterator[tuple[Case, Drawing]]:
-    folder /= quote(drawer.label.replace(":", ","), safe=",=")
+    weights = find_method(drawer.method).needs_weights
+    folder = output / "sketches" / trial.data.name / quote(drawer.label.replace(":", ","), safe=",=")
     for index, fold in enumerate(fold for fold in trial.folds if fold.cases):
+        if weights and plan.train_minutes:
+            fold = Fold(_trained(fold.style, weights, output / "weights", plan), fold.cases)
         yield from draw_fold(_setup(drawer, fold, plan), fold, folder, plan.memory and not index, cluster)
+
+
+def _trained(style: Style, weights: str, folder: Path, plan: Plan) -> Style:
+    """From scratch, since starting weights may have seen the test pairs. A later run finds the result."""
+    from facesketch.methods.network import training  # torch is slow to import
+
+    path = folder / f"{weights}-{plan.train_minutes:g}-{plan.seed}-{style.digest[:16]}.style"
+    if not path.exists():
+        options = training.TrainingOptions.parse(
+            {"method": weights, "minutes": plan.train_minutes, "from_scratch": True, "seed": plan.seed}
+        )
+        replace(training.train(style, options, plan.device), pairs=()).save(path)
+        training.checkpoint_of(style, options).unlink(missing_ok=True)
+    return replace(style, weights=Style.load(path).weights)
 
 
 def _scored(case: Case, drawing: Drawing) -> Scored:

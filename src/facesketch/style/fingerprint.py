@@ -8,7 +8,7 @@ import numpy as np
 from facesketch.arrays import Rgb
 from facesketch.images import to_grey
 
-_SAME = 36  # of 256 bits; different photos in the public sets come as near as 46
+_SAME = 40  # of 256 bits; different photos in the public sets come as near as 46
 
 
 def fingerprint(canvas_photo: Rgb) -> str:

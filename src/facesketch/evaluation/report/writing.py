@@ -37,7 +37,7 @@ _RANKS = (1, 5, 10, 50)
 def claim(folder: Path) -> None:
     """Make sure, before the work, that a report can be written here and replaces only an earlier one."""
     if not (folder / _MARK).exists():
-        for name in PAGE, "report.json", "tables.tex", "sketches", *_SHEETS:
+        for name in PAGE, "report.json", "tables.tex", "sketches", "weights", *_SHEETS:
             if os.path.lexists(folder / name):
                 raise OutputError(f"{folder / name} exists and is not from a report; choose another folder")
     write_atomically(folder / _MARK, b"")

@@ -1,0 +1,60 @@
+import dataclasses
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facesketch.cli.cluster_option import Cluster
+from facesketch.cli.common import Device, say
+from facesketch.errors import FacesketchError, SettingError
+from facesketch.evaluation.report import writing
+from recipes.reproduce import ablations, comparisons, spline
+from recipes.reproduce.lab import QUICK, SEED, Lab, Scale
+
+_SHENG = {
+    "table-1": ablations.table_1,
+    "table-2": comparisons.table_2,
+    "figure-1": comparisons.figure_1,
+    **{f"figure-{n}": getattr(ablations, f"figure_{n}") for n in (2, 4, 6, 8, 9, 10)},
+    **{f"figure-{n}": getattr(comparisons, f"figure_{n}") for n in range(11, 18)},
+}
+PARTS = {f"sheng-{name}": make for name, make in _SHENG.items()} | {
+    f"yang-figure-{n}": getattr(spline, f"figure_{n}") for n in (1, 3, 4, 5)
+}
+
+
+def main(
+    data: Annotated[Path, typer.Option(envvar="FACESKETCH_DATA", help="The folder of data sets.")],
+    parts: Annotated[list[str] | None, typer.Argument(help=f"Default: all of {', '.join(PARTS)}.")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Only show that everything runs.")] = False,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: under out/.")] = None,
+    device: Device = "cpu",
+    cluster: Cluster = None,
+) -> None:
+    """Redraw the papers' tables and figures. The page is rewritten after each, and drawings are kept."""
+    if unknown := set(parts or ()) - PARTS.keys():
+        raise SettingError(f"unknown part {min(unknown)!r}; the parts are: {', '.join(PARTS)}")
+    output = output or Path("out/reproduce-quick" if quick else "out/reproduce")
+    writing.claim(output)
+    lab = Lab(data, output, QUICK if quick else Scale(), device, cluster)
+    title = "A quick run, whose figures mean nothing" if quick else "The papers' tables and figures"
+    settings = {"scale": dataclasses.asdict(lab.scale), "seed": SEED, "device": device, "cluster": cluster}
+    sections = {}
+    for name in parts or PARTS:
+        start = time.monotonic()
+        sections[name.replace("-", " ").title()] = PARTS[name](lab)
+        results = {key: writing.described(result) for key, result in lab.results.items()}
+        record = writing.circumstances(settings) | {"results": results}
+        writing.write_report(
+            output, title, sections, record, writing.spreadsheets(list(lab.results.values()))
+        )
+        say(f"{name}: {time.monotonic() - start:.0f} s")
+    print(output / writing.PAGE)
+
+
+try:
+    typer.run(main)
+except FacesketchError as error:
+    sys.exit(f"reproduce: {error}")
