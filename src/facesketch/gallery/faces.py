@@ -12,9 +12,9 @@ from facesketch.geometry import CANVAS_EYES, Pyramid, apply, similarity
 from facesketch.options import DrawOptions
 
 _LEAST_EYE_DISTANCE = 8  # pixels
-# Logits of the mesh. Paper, text and objects give about -10, and half a face about 0.
-_NO_FACE, _CLEAR_FACE = -5.0, 4.0
-_EYE_TOLERANCE = 0.25  # of the eye distance
+# Logits of the mesh. Paper, text and objects give about -8, and a whole face about 15.
+_NO_FACE, _CLEAR_FACE = -4.0, 4.0
+_EYE_TOLERANCE = 0.15  # in eye distances: even in a faint face, the mesh finds the eyes
 
 
 def sitters(photo: images.Picture, which: str = "all") -> list[Sitter]:
@@ -37,12 +37,11 @@ def sketched_face(sketch: images.Picture, eyes: ArrayLike | None, shape: Points)
         ),
         key=lambda fit: fit[0].confidence,
     )
-    if face.confidence < _NO_FACE:
-        raise NoFaceError("there is no face around the given eyes")
-    face = fit_face(picture, face.to_canvas, passes=2)
     astray = np.linalg.norm(face.eyes - points, axis=1).max() / np.linalg.norm(points[1] - points[0])
-    if face.confidence > _CLEAR_FACE and astray < _EYE_TOLERANCE:
-        return picture, face.landmarks
+    if face.confidence > _CLEAR_FACE:
+        return picture, fit_face(picture, face.to_canvas, passes=2).landmarks
+    if face.confidence < _NO_FACE or astray > _EYE_TOLERANCE:
+        raise NoFaceError("there is no face around the given eyes")
     return picture, apply(similarity(CANVAS_EYES, points), shape)
 
 

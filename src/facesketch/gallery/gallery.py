@@ -143,7 +143,7 @@ def _many(paths: Paths) -> Iterable[str | os.PathLike[str]]:
         # An empty name would stand for the working folder, with every photo in it.
         if not isinstance(path, str | os.PathLike) or path == "":
             raise SettingError(f"a gallery takes the paths of photos and folders, not {path!r:.40}")
-    return listed  # type: ignore[return-value]
+    return listed
 
 
 def _outdated(store: Store) -> int:

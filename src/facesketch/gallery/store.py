@@ -67,7 +67,7 @@ class Store:
     def digests(self, model: str) -> dict[str, bytes]:
         """The SHA-256 of each photo that a model indexed."""
         rows = self._run("SELECT path, sha256 FROM photos WHERE model = ?", [model])
-        return {os.fsdecode(path): sha256 for path, sha256 in rows}
+        return {_decoded(path): sha256 for path, sha256 in rows}
 
     def count_by_model(self) -> dict[str, int]:
         return dict(self._run("SELECT model, count(*) FROM photos GROUP BY model"))
@@ -79,7 +79,7 @@ class Store:
         rows = self._run(
             "SELECT path, count(*) FROM photos JOIN faces ON photo = photos.id GROUP BY path ORDER BY path"
         )
-        return [Entry(os.fsdecode(path), faces) for path, faces in rows]
+        return [Entry(_decoded(path), faces) for path, faces in rows]
 
     def put(self, photo: str, sha256: bytes, model: str, faces: Sequence[StoredFace]) -> bool:
         """True if it takes the place of an earlier entry."""
@@ -99,7 +99,7 @@ class Store:
         folder = os.fsencode(path.rstrip(os.sep) + os.sep)
         past_folder = folder[:-1] + bytes([folder[-1] + 1])
         query = "SELECT path FROM photos WHERE path = ? OR path > ? AND path < ? ORDER BY path"
-        return [os.fsdecode(found) for (found,) in self._run(query, (os.fsencode(path), folder, past_folder))]
+        return [_decoded(found) for (found,) in self._run(query, (os.fsencode(path), folder, past_folder))]
 
     def rewrite(self) -> None:
         """Outside a transaction. Deleting zeroes a row, but not the copies left where pages were split."""
@@ -126,7 +126,7 @@ class Store:
         ).fetchone()
         if row is None or tuple(map(type, row)) != (bytes, bytes, int, bytes):
             raise sqlite3.DatabaseError("an entry is malformed")
-        return row[0], os.fsdecode(row[1]), row[2], row[3]
+        return row[0], _decoded(row[1]), row[2], row[3]
 
 
 @contextmanager
@@ -144,8 +144,9 @@ def opened(path: Path, create: bool = False) -> Iterator[Store]:
         with closing(sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)) as connection:
             for setting in "foreign_keys = ON", "secure_delete = ON", "page_size = 65536":
                 connection.execute(f"PRAGMA {setting}")
-            if create:
-                _create_if_empty(connection)
+            # SQLite takes a file of one byte for an empty one too.
+            if create and _is_empty(connection) and path.stat().st_size != 1:
+                _create(connection)
             _check_format(path, connection)
             yield Store(connection)
     except OSError as error:
@@ -154,9 +155,19 @@ def opened(path: Path, create: bool = False) -> Iterator[Store]:
         raise GalleryError(_explained(path, error)) from error
 
 
-def _create_if_empty(connection: sqlite3.Connection) -> None:
+def _decoded(path: object) -> str:
+    if not isinstance(path, bytes) or b"\0" in path:
+        raise sqlite3.DatabaseError("a path is malformed")
+    return os.fsdecode(path)
+
+
+def _is_empty(connection: sqlite3.Connection) -> bool:
+    return not connection.execute("PRAGMA schema_version").fetchone()[0]
+
+
+def _create(connection: sqlite3.Connection) -> None:
     with Store(connection).writing():
-        if not connection.execute("PRAGMA schema_version").fetchone()[0]:
+        if _is_empty(connection):  # another process may have come first
             for statement in _SCHEMA:
                 connection.execute(statement)
 
