@@ -104,6 +104,14 @@ def test_each_scanned_sketch_finds_its_photo(gallery, folder):
         assert (thumbnail.format, thumbnail.size) == ("JPEG", (120, 150))
 
 
+def test_a_sketch_photographed_sideways_in_poor_light_finds_its_photo(gallery, folder):
+    page = images.read_photo(folder / "sketches/bea.png")
+    lit = page * np.linspace(0.3, 0.8, page.shape[1])[:, None] * [1, 0.9, 0.7]
+    slant = np.array([[1, 0.1, 0], [0, 1, 0], [0, 2e-4, 1]])
+    seen = cv2.warpPerspective(lit.astype(np.uint8), slant, (700, 800))
+    assert gallery.search(np.rot90(seen))[0].photo.endswith("bea.png")
+
+
 def test_adding_is_incremental(folder, tmp_path):
     photos, gallery = shutil.copytree(folder / "photos", tmp_path / "photos"), Gallery(tmp_path / "new/g")
     (photos / "notes.txt").write_text("not a photo")
