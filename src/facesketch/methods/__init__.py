@@ -36,6 +36,12 @@ METHODS = {
     "lle": Row("Liu et al.: locally linear embedding", "patch.lle:Lle"),
     "rslcr": Row("Wang et al.: random sampling with a locality constraint", "patch.rslcr:Rslcr"),
     "sgrs": Row("Zhang et al.: greedy search on sparse codes", "patch.sgrs:Sgrs"),
+    "fcn": Row(
+        "Zhang et al.: a fully convolutional network", "network.baselines:Fcn", False, needs_weights="fcn"
+    ),
+    "cyclegan": Row("Zhu et al.: CycleGAN", "network.baselines:CycleGan", False, needs_weights="cyclegan"),
+    "gatys": Row("Gatys et al.: neural style transfer", "neural.gatys:Gatys"),
+    "cnnmrf": Row("Li and Wand: an MRF on network features", "neural.cnnmrf:CnnMrf"),
 }
 
 

@@ -23,7 +23,7 @@ class FieldSettings(base.GridSettings):
 
 @dataclass(frozen=True)
 class MrfSettings(FieldSettings):
-    smoothness: float = base.smoothness_setting(3.0)
+    smoothness: float = base.smoothness_setting(15.0)
     radius: int = base.radius_setting(7)
     scales: int = setting(2, "Layers of patches, each twice the size of the last.", 1, 3)
 
