@@ -232,6 +232,8 @@ def test_wrong_calls(split, evaluate, arguments, message):
 def test_a_report_never_lands_on_other_files(split, evaluate):
     with pytest.raises(OutputError, match="sketches exists and is not from a report"):
         evaluate(split, "--method", LLE, output="set/test")
+    with pytest.raises(OutputError, match="is a file"):
+        evaluate(split, "--method", LLE, output="set/test/photos/00.png")
 
 
 def test_a_cluster_gives_the_same_scores(split, evaluate):

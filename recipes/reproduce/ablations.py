@@ -29,7 +29,9 @@ _JOB = Job(SEED)
 
 
 def _sketcher(lab: Lab, style: Style | None = None, **changes: Any) -> Sketcher:
-    return lab.sketcher("neural-paper", style, **{"iterations": lab.scale.ablation_iterations} | changes)
+    # From noise, a drawing is still grey after so few iterations.
+    shortened = {"iterations": lab.scale.ablation_iterations, "start": "vote"}
+    return lab.sketcher("neural-paper", style, **shortened | changes)
 
 
 def _method(lab: Lab, style: Style | None = None, **changes: Any) -> Neural:
@@ -39,7 +41,7 @@ def _method(lab: Lab, style: Style | None = None, **changes: Any) -> Neural:
 
 
 def _shortened(lab: Lab) -> str:
-    return f"Drawings took {lab.scale.ablation_iterations} iterations."
+    return f"Drawings took {lab.scale.ablation_iterations} iterations from the voted pixels, not from noise."
 
 
 def _timed_drawing(method: Neural, case: Case) -> tuple[float, Grey]:

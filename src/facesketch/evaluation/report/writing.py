@@ -36,6 +36,8 @@ _RANKS = (1, 5, 10, 50)
 
 def claim(folder: Path) -> None:
     """Make sure, before the work, that a report can be written here and replaces only an earlier one."""
+    if folder.is_file():
+        raise OutputError(f"{folder} is a file, and a report needs a folder")
     if not (folder / _MARK).exists():
         for name in PAGE, "report.json", "tables.tex", "sketches", "weights", *_SHEETS:
             if os.path.lexists(folder / name):
