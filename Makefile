@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint bench styles
+.PHONY: install demo test lint bench styles reproduce
 
 install: $(INSTALLED)
 
@@ -30,3 +30,7 @@ bench: install
 
 styles: install
 	$(BIN)/python -m recipes.builtin_styles
+
+# ONLY=--quick shows in minutes that all of it runs.
+reproduce: install
+	$(BIN)/python -m recipes.reproduce $(ONLY)

@@ -43,7 +43,7 @@ def lessons(styles: dict[str, Style]) -> list[Lesson]:
     ]
     return [
         # The CUHK artist drew freehand, a few pixels off the photo, which enlarged would teach a blur.
-        Lesson(0, *examples["pencil"], crops=2, zoom=1.15, adversary=0.08),
+        Lesson(0, *examples["pencil"], crops=2, zoom=1.15, adversary=0.05),
         Lesson(0, borrowed, [], crops=2, zoom=2.0, adversary=0),
         *(Lesson(hand, *examples[name], crops=2) for hand, name in enumerate(BUILTIN) if hand),
     ]

@@ -20,7 +20,7 @@ def in_pencil(example: Example, line_weight: float) -> Example:
     scene = example.scene
     light, _ = scene.relative()
     person = ramp(scene.person, 0.35, 0.7)
-    lines = (1 - example.sketch / np.quantile(example.sketch, 0.7) - 0.04).clip(0, 1)
+    lines = (1 - example.sketch - 0.03).clip(0, 1)
 
     # Half of the broad shadow on the face is lifted, as an artist sees through it.
     face = ramp(blur(scene.oval, 3), 0.2, 0.8)

@@ -14,8 +14,8 @@ COUNT, PEOPLE = 48, 6
 
 def starter_pairs(style: Style) -> list[Pair]:
     """Each photo is the landmark-warped average of six people with similar hair, drawn by `guided`."""
-    photos = [pair.canvas_photo for pair in style.pairs]
-    landmarks = [Sitter(Pyramid(photo), np.eye(3)).face.landmarks for photo in photos]
+    photos = [pair.canvas_photo for pair in style.pairs if not _has_black_corner(pair.canvas_photo)]
+    landmarks = [_landmarks(photo) for photo in photos]
     sketcher, pairs = Sketcher(style, "guided"), []
     for number, group in enumerate(_groups(photos), 1):
         shape = np.mean([landmarks[index] for index in group], axis=0)
@@ -24,6 +24,21 @@ def starter_pairs(style: Style) -> list[Pair]:
         sketch = images.read_grey(sketcher.draw(photo, aligned=True))
         pairs.append(Pair.of(f"average-{number:02}", photo, sketch, aligned=True))
     return pairs
+
+
+def _has_black_corner(photo: Rgb) -> bool:
+    """Rotation left these in some aligned photos."""
+    return bool((photo[[0, 0, -1, -1], [0, -1, 0, -1]].max(axis=1) < 8).any())
+
+
+def _landmarks(photo: Rgb) -> Points:
+    """The face's mesh, and where rays from between the eyes leave the hair."""
+    sitter = Sitter(Pyramid(photo), np.eye(3))
+    angles = np.radians(np.linspace(155, 385, 200))
+    directions, centre = np.column_stack([np.cos(angles), np.sin(angles)]), np.array([100, 125])
+    rays = (centre + directions[:, None] * np.arange(125)[:, None]).astype(np.float32)
+    lengths = cv2.remap(sitter.mask.on(sitter.canvas), rays, None, cv2.INTER_LINEAR).sum(axis=1)
+    return np.vstack([sitter.face.landmarks, centre + directions * lengths[:, None]])
 
 
 def _groups(photos: list[Rgb]) -> list[frozenset[int]]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import numbers
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
 
 from facesketch.errors import SettingError
@@ -102,3 +102,14 @@ def with_defaults(base: type[Settings], **defaults: Any) -> type[Settings]:
         if field.name in defaults
     ]
     return dataclasses.make_dataclass(base.__name__, fields, bases=(base,), frozen=True)
+
+
+def parse_sets(sets: Sequence[str] | None) -> dict[str, str]:
+    """Settings from texts such as "iterations=30"."""
+    settings = {}
+    for text in sets or ():
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise SettingError(f"a setting is KEY=VALUE, not {text!r}")
+        settings[key.strip().replace("-", "_")] = value.strip()
+    return settings

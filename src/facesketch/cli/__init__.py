@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from facesketch.cli import draw, info, score, style
+from facesketch.cli import draw, evaluate, gallery, info, score, serve, study, style
 from facesketch.errors import FacesketchError, SettingError
 
 app = typer.Typer(
@@ -17,6 +17,10 @@ app = typer.Typer(
 app.command()(draw.draw)
 app.add_typer(style.app, name="style")
 app.command()(score.score)
+app.command()(evaluate.evaluate)
+app.add_typer(gallery.app, name="gallery")
+app.add_typer(study.app, name="study")
+app.command()(serve.serve)
 app.command()(info.methods)
 app.command()(info.download)
 app.callback()(info.version)

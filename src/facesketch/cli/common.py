@@ -5,8 +5,6 @@ from typing import Annotated
 
 import typer
 
-from facesketch.errors import SettingError
-
 Device = Annotated[str, typer.Option(help="cpu, cuda, or auto for CUDA where there is one.")]
 Seed = Annotated[int, typer.Option(help="One seed gives one result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON on stdout.")]
@@ -16,16 +14,6 @@ Sets = Annotated[
         "--set", metavar="KEY=VALUE", help="A setting of the method; see `facesketch methods NAME`."
     ),
 ]
-
-
-def parse_sets(sets: Sequence[str] | None) -> dict[str, str]:
-    settings = {}
-    for text in sets or ():
-        key, equals, value = text.partition("=")
-        if not equals:
-            raise SettingError(f"--set takes KEY=VALUE, not {text!r}")
-        settings[key.strip().replace("-", "_")] = value.strip()
-    return settings
 
 
 def say(message: str) -> None:

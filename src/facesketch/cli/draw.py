@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facesketch.cli.cluster_option import Cluster
-from facesketch.cli.common import Device, Json, Seed, Sets, parse_sets, say
+from facesketch.cli.common import Device, Json, Seed, Sets, say
 from facesketch.errors import SettingError
 from facesketch.options import DrawOptions
+from facesketch.settings import parse_sets
 from facesketch.style.manifest import BUILTIN
 
 if TYPE_CHECKING:

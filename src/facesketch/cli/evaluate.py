@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facesketch.cli.cluster_option import Cluster
-from facesketch.cli.common import Device, Json, Seed, Sets, parse_sets, print_table, say
+from facesketch.cli.common import Device, Json, Seed, Sets, print_table, say
 from facesketch.errors import SettingError
 from facesketch.evaluation.plan import Plan
+from facesketch.settings import parse_sets
 
 if TYPE_CHECKING:
     from facesketch.evaluation.tables import Table

@@ -17,6 +17,8 @@ _MOST_TILES = 1500  # in one level, which bounds the time for a picture with no 
 _TILE_IN_EYE_DISTANCES = 9  # smaller tiles than this only show passers-by, far smaller than the largest face
 _LEAST_DETECTION, _LEAST_MESH = -0.5, 0.0  # logits
 _SURE_DETECTION, _SURE_MESH = 0.8, 8.0
+_CERTAIN_MESH = 16.0  # a face read upside down can seem sure, but not certain
+_TURN_HANDICAP = 4.0
 
 _ANCHORS = np.array(
     [
@@ -32,6 +34,11 @@ _ANCHORS = np.array(
 class _Find(NamedTuple):
     face: Face
     score: float
+    turned: bool
+
+    @property
+    def certain(self) -> bool:
+        return self.sure and self.face.confidence > _CERTAIN_MESH
 
     @property
     def sure(self) -> bool:
@@ -47,19 +54,21 @@ def find_faces(photo: Pyramid) -> list[Face]:
         if len(tiles) > _MOST_TILES:
             break
         for turn in range(4 if level < 3 else 1):
-            if turn and any(find.sure for find in finds):
+            if turn and any(find.certain or (level and find.sure) for find in finds):
                 break
             for tile in tiles:
-                finds = _search(photo, _turned(turn) @ tile, finds, only_sure=turn > 0 or level > 2)
+                finds = _search(photo, tile, turn, finds, only_sure=turn > 0 or level > 2)
         side /= 2
         largest = max((find.face.eye_distance for find in finds if find.sure), default=0)
         if side < max(_SMALLEST_TILE, _TILE_IN_EYE_DISTANCES * largest):
             break
     if any(find.sure for find in finds):  # beside a clear face, a faint one is mostly a pattern
         finds = [find for find in finds if find.sure or (find.score > 0 and find.face.confidence > 4)]
+    if any(find.certain and find.turned for find in finds):  # the picture is turned, so those were misread
+        finds = [find for find in finds if find.certain or find.turned]
     if not finds:  # a face that fills the frame needs room around it
         room = shift(32, 32) @ resizing((2, 2), (1, 1)) @ _tiles(photo.size, max(photo.size))[0]
-        finds = _search(photo, room, finds, only_sure=False)
+        finds = _search(photo, room, 0, finds, only_sure=False)
     return sorted((find.face for find in finds), key=lambda face: face.centre[0])
 
 
@@ -82,13 +91,15 @@ def _turned(quarters: int) -> Transform:
     return np.linalg.matrix_power(np.array([[0.0, -1, _INPUT - 1], [1, 0, 0], [0, 0, 1]]), quarters)
 
 
-def _search(photo: Pyramid, to_tile: Transform, finds: list[_Find], only_sure: bool) -> list[_Find]:
+def _search(
+    photo: Pyramid, to_tile: Transform, turn: int, finds: list[_Find], only_sure: bool
+) -> list[_Find]:
     """`finds` with what one tile adds. Of two finds of one face, the better is kept."""
-    for score, rough in _detect(photo, to_tile):
+    for score, rough in _detect(photo, _turned(turn) @ to_tile):
         nose = apply(np.linalg.inv(rough), np.array([100.0, 145.0]))
-        if any(find.sure and _covers(find.face, nose) for find in finds):
+        if any(find.certain and _covers(find.face, nose) for find in finds):
             continue
-        new = _Find(fit_face(photo, rough), score)
+        new = _Find(fit_face(photo, rough), score, turn > 0)
         if new.face.confidence < _LEAST_MESH or (only_sure and not new.sure):
             continue
         same = [_covers(old.face, new.face.centre) or _covers(new.face, old.face.centre) for old in finds]
@@ -98,7 +109,7 @@ def _search(photo: Pyramid, to_tile: Transform, finds: list[_Find], only_sure: b
 
 
 def _rank(find: _Find) -> tuple[bool, float]:
-    return find.sure, find.face.confidence
+    return find.sure, find.face.confidence - _TURN_HANDICAP * find.turned
 
 
 def _covers(face: Face, point: np.ndarray) -> bool:

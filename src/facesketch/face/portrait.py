@@ -10,7 +10,17 @@ from facesketch.errors import ImageError, NoFaceError, SettingError
 from facesketch.face.detection import find_faces, largest_face
 from facesketch.face.landmarks import Face, fit_face
 from facesketch.face.mask import PersonMask
-from facesketch.geometry import CANVAS, Grid, Pyramid, apply, coordinates, scale_of, shift
+from facesketch.geometry import (
+    CANVAS,
+    CANVAS_EYES,
+    Grid,
+    Pyramid,
+    apply,
+    coordinates,
+    corners,
+    scale_of,
+    shift,
+)
 from facesketch.options import MAX_OUTPUT_PIXELS, DrawOptions
 
 PORTRAIT_HEIGHT = 1000
@@ -18,7 +28,7 @@ MAX_FACES = 200
 
 # A little wider than the canvas, which cuts off full hair and the shoulders.
 _FRAME = (240, 300)
-_HEADROOM = 7
+_EYE_LINE = 132
 _EDGE_FADE = 14  # canvas pixels
 
 
@@ -40,9 +50,18 @@ class Sitter:
 
     @property
     def frame(self) -> Grid:
-        """The upright head-and-shoulders crop, at the canvas's scale."""
+        """The upright head-and-shoulders crop. A turned head is deeper than a face is wide, and gets more room."""
+        room = 1 + 0.55 * np.sin(np.radians(self.face.yaw)) ** 2
         middle = apply(self.canvas.from_photo, self.face.head_centre)[0]
-        return Grid(_FRAME, shift(round(_FRAME[0] / 2 - middle), _HEADROOM) @ self.canvas.from_photo)
+        shrink = np.diag([1 / room, 1 / room, 1])
+        placed = shift(_FRAME[0] / 2, _EYE_LINE) @ shrink @ shift(-middle, -CANVAS_EYES[0, 1])
+        to_frame = placed @ self.canvas.from_photo
+        # Where a tight photo leaves bare paper on one side, half of it moves to the other.
+        covered = apply(
+            to_frame, (corners(self.photo.size) + np.roll(corners(self.photo.size), 1, axis=0)) / 2
+        )
+        before, after = np.maximum(covered.min(axis=0), 0), np.maximum(_FRAME - covered.max(axis=0), 0)
+        return Grid(_FRAME, shift(*np.clip((after - before) / 2, -25, (25, 0))) @ to_frame)
 
     def zoom(self, grid: Grid) -> float:
         """How many of a grid's pixels one pixel of this person's canvas spans."""

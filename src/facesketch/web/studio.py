@@ -12,7 +12,7 @@ from facesketch.errors import SettingError
 from facesketch.face.portrait import Portrait
 from facesketch.methods import METHODS, find_method
 from facesketch.options import DrawOptions
-from facesketch.settings import Description, Settings
+from facesketch.settings import Description, Settings, parse_sets
 from facesketch.sketcher import Sketcher
 from facesketch.style.manifest import BUILTIN, locate
 from facesketch.style.style import Style
@@ -47,7 +47,7 @@ class Studio:
         style = choose(style, self.styles, "style")
         method = method or self.styles[style].method
         kind = find_method(method).load().Settings
-        settings = kind.parse(dict(text.partition("=")[::2] for text in sets))
+        settings = kind.parse(parse_sets(sets))
         for field in kind.describe():
             check_setting(field, getattr(settings, field.name))
         return self._warm(style, method, settings, seed)

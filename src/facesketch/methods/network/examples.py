@@ -26,7 +26,7 @@ class Example:
     @classmethod
     def of(cls, pair: Pair) -> "Example":
         photo, sketch = Pyramid(images.read_photo(pair.photo.png)), images.read_grey(pair.sketch.png)
-        sketch = sketch / max(0.5, float(np.quantile(sketch, 0.8)))  # scanned paper is grey; ours is white
+        sketch /= max(0.5, float(np.quantile(sketch, 0.8)) - 0.015)  # scanned paper is grey; ours is white
         sitter = Sitter(photo, pair.photo.to_canvas)
         grid = working_grid(sitter, Grid(photo.size, np.eye(3)))
         to_grid = sitter.canvas.to(grid) @ pair.sketch.to_canvas

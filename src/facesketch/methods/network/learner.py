@@ -27,7 +27,7 @@ class Lesson:
     validation: Sequence[Example]
     crops: int
     zoom: float = 1.8
-    adversary: float = 0.15  # the weight of the critic's verdict
+    adversary: float = 0.08  # the weight of the critic's verdict
 
 
 class UNetLearner(Learner):
@@ -51,7 +51,8 @@ class UNetLearner(Learner):
             inputs, sketch, known = crops.to(self.device).permute(0, 3, 1, 2).split([INPUTS, 1, 1], dim=1)
             with self.lower_precision():
                 drawn = self.network(inputs.contiguous(memory_format=torch.channels_last), lesson.hand)
-            drawn = torch.lerp(sketch, drawn, known)
+            # Whiter than white is nearly free, which leaves bare paper perfectly clean.
+            drawn = torch.lerp(sketch, drawn - 0.9 * (drawn - 1).relu(), known)
             got, wanted = (features(picture, LAYERS, dtype=self.dtype) for picture in (drawn, sketch))
             loss = drawing_loss(drawn, sketch, got, wanted)
             if lesson.adversary:

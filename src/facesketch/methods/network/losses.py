@@ -20,9 +20,7 @@ def drawing_loss(drawn: Tensor, sketch: Tensor, got: list[Tensor], wanted: list[
     tone = functional.avg_pool2d(drawn - sketch, 6).square().mean().sqrt()
     grain = (_grain(drawn) - _grain(sketch)).abs().mean()
     shades = (_shades(drawn) - _shades(sketch)).abs().mean()
-    return (
-        4 * tone + 0.8 * (1 - _ssim(drawn, sketch)) + 0.8 * content + 0.3 * texture + 7 * grain + 4 * shades
-    )
+    return 4 * tone + (1 - _ssim(drawn, sketch)) + content + 0.3 * texture + 7 * grain + 4 * shades
 
 
 def _shades(picture: Tensor) -> Tensor:

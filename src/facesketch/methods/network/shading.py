@@ -12,7 +12,7 @@ _DEEPEST = 0.36  # the ink on the darkest skin
 def skin_darkness(scene: Scene) -> float:
     """0 for pale skin, 1 for the darkest. It is judged against the picture's white, not its exposure."""
     white = max(0.6, float(np.quantile(scene.photo[::4, ::4].max(axis=2), 0.995)) / 255)
-    return float(np.clip((0.66 - scene.skin_tone[0] / white) / 0.36, 0, 1))
+    return float(np.clip((0.76 - scene.skin_tone[0] / white) / 0.44, 0, 1))
 
 
 def skin_shading(scene: Scene) -> Grey:

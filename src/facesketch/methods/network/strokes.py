@@ -19,7 +19,7 @@ _HATCHING, _CROSS_HATCHING = -55, -25  # degrees
 
 def in_strokes(ink: Mask, drawn_on: Grid, sitter: Sitter, grid: Grid, detail: float, seed: int) -> Mask:
     """`ink`, which lies on `drawn_on`, redrawn on the finer `grid`."""
-    unit = sitter.zoom(grid) / _USUAL_ZOOM
+    unit = round(4 * sitter.zoom(grid) / _USUAL_ZOOM) / 4  # few values, so the noise is made once
     flow, directed = _flow(ink, sitter, drawn_on)
     tone = blur(ink, 1.2 * sitter.zoom(drawn_on))
     flow, directed, tone, ink = (

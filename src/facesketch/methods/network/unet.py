@@ -1,5 +1,7 @@
 """The drawing network: a U-Net of plain convolutions, so that a pixel depends on its surroundings alone."""
 
+from itertools import pairwise
+
 import safetensors.torch
 import torch
 from torch import Tensor, nn
@@ -34,7 +36,7 @@ class UNet(nn.Module):
     def __init__(self, hands: int = 0) -> None:
         super().__init__()
         widths = 16, 32, 64, 96
-        steps = list(zip(widths[:-1], widths[1:], strict=True))
+        steps = list(pairwise(widths))
         self.first = Convolution(INPUTS, widths[0], hands)
         self.down = nn.ModuleList(Convolution(fine, coarse, hands, stride=2) for fine, coarse in steps)
         self.encode = nn.ModuleList(Convolution(coarse, coarse, hands) for _, coarse in steps)
@@ -53,8 +55,8 @@ class UNet(nn.Module):
             skips.append(x)
             x = down(x, hand).relu_()
             x = x + encode(x, hand).relu_()
-        for inner, outer in self.middle[:2], self.middle[2:]:  # type: ignore[misc]
-            x = x + outer(inner(x, hand).relu_(), hand)
+        for block in 0, 2:
+            x = x + self.middle[block + 1](self.middle[block](x, hand).relu_(), hand)
         for level in reversed(range(len(skips))):
             x = (skips[level] + _doubled(self.up[level](x, hand))).relu_()
             detail = self.decode[level](x, hand).relu_()

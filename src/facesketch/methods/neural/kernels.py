@@ -59,7 +59,7 @@ def patch_cost(
                 total += difference * difference
             if total > bound:
                 break
-    return 1 - total / (np.sqrt(query_power) * np.sqrt(exemplar_power) + 1e-12) if cosine else total
+    return float(1 - total / (np.sqrt(query_power) * np.sqrt(exemplar_power) + 1e-12) if cosine else total)
 
 
 @kernel

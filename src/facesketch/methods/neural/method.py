@@ -100,14 +100,18 @@ class Neural(CanvasMethod):
 
     def start(self, photo: Rgb, voted: Grey, job: Job) -> Grey:
         if self.settings.start == "noise":
-            return np.random.default_rng(job.seed).random(voted.shape, np.float32)
+            return np.random.default_rng(job.seed).uniform(0.4, 0.6, voted.shape).astype(np.float32)
         # A trace of the photo's own texture makes the strokes of the hair form along its real strands.
         light = np.log(to_grey(photo) + 0.12)
         strands = 0.6 * (1 - voted) * (light - blur(light, 1.5)).clip(-0.2, 0.2)
         return (voted + self.settings.sharpen * (voted - blur(voted, 2.5)) + strands).clip(0, 1)
 
     def loss(self, photo: Rgb, targets: Targets, job: Job) -> Loss:
-        weighted = {layer: (1.0, target) for layer, target in targets.maps.items()}
+        power = {layer: target.square().sum().item() + 1e-6 for layer, target in targets.maps.items()}
+        weighted = {
+            layer: (max(power.values()) / power[layer] if self.settings.balance else 1.0, target)
+            for layer, target in targets.maps.items()
+        }
         if self.settings.content:
             weighted["conv4_2"] = self.settings.content, self.features(photo, ("conv4_2",))[0]
         grams = {}

@@ -1,5 +1,6 @@
 """Optimises a drawing's pixels under a loss."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -57,24 +58,31 @@ def _scipy(
     settings: OptimiserSettings,
     progress: Progress,
 ) -> Grey:
-    from scipy.optimize import Bounds, minimize
+    """The unknowns are the scaled cosine coefficients of the change. VGG barely feels broad tones, so
+    in plain pixels they are still grey after hundreds of iterations. The minimum is the same."""
+    from scipy.fft import dctn, idctn
+    from scipy.optimize import minimize
     from threadpoolctl import threadpool_limits
 
-    steps = iter(range(1, 10**9))
+    steps = itertools.count(1)
+    frequency = np.hypot(*np.meshgrid(*(np.arange(n) / n for n in start.shape), indexing="ij"))
+    gain = 1 + 0.2 / (frequency + 0.01)
 
-    def flat(pixels: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = evaluate(pixels.reshape(start.shape))
-        return value, gradient.ravel().astype(np.float64)
+    def drawing(unknowns: np.ndarray) -> Grey:
+        return (start + idctn(gain * unknowns.reshape(start.shape), norm="ortho")).astype(np.float32)
 
-    def report(pixels: np.ndarray) -> None:
-        progress(min(1, next(steps) / settings.iterations), pixels.reshape(start.shape).astype(np.float32))
+    def objective(unknowns: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = evaluate(drawing(unknowns))
+        return value, (gain * dctn(gradient, norm="ortho")).ravel()
 
-    # TNC has no limit on iterations, only on evaluations. CG takes no bounds.
+    def report(unknowns: np.ndarray) -> None:
+        progress(min(1, next(steps) / settings.iterations), drawing(unknowns))
+
+    # TNC has no limit on iterations, only on evaluations.
     options = {"maxfun" if settings.optimiser == "tnc" else "maxiter": settings.iterations}
-    bounds = None if settings.optimiser == "cg" else Bounds(0, 1)
     with threadpool_limits(1, "blas"):  # its idle threads would spin against torch's
-        pixels = start.ravel().astype(np.float64)
-        result = minimize(
-            flat, pixels, method=settings.optimiser, jac=True, bounds=bounds, callback=report, options=options
+        origin = np.zeros(start.size)
+        found = minimize(
+            objective, origin, method=settings.optimiser, jac=True, callback=report, options=options
         )
-    return result.x.reshape(start.shape)
+    return drawing(found.x)

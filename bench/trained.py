@@ -1,0 +1,28 @@
+"""Methods that need a style trained on cuhk/train. The first run trains it, for half an hour."""
+
+from bench.harness import cuhk_style, data, measure, report, report_scores, step
+from facesketch import Sketcher, Style, images
+from facesketch.methods.network.training import TrainingOptions, train
+
+MINUTES = {"network": 10, "fcn": 5, "cyclegan": 15}
+
+
+def trained(method: str) -> Style:
+    path = cuhk_style().with_name(f"cuhk-{method}.style")
+    if not path.exists():
+        train(
+            Style.load(cuhk_style()), TrainingOptions.parse({"method": method, "minutes": MINUTES[method]})
+        ).save(path)
+    return Style.load(path)
+
+
+def run() -> None:
+    photos = images.find_pictures(data() / "cuhk/test/photos")
+    styles = {method: trained(method) for method in MINUTES}
+    scores, each = measure(Sketcher(styles["network"], "guided"), photos, aligned=True)
+    report_scores("guided", scores, ssim=0.645, fsim=0.750, scoot=0.52)
+    report("guided: steps a face", each / step(), at_most=10)
+    for method, style in styles.items():
+        scores, each = measure(Sketcher(style, method), photos, aligned=True)
+        report_scores(method, scores)
+        report(f"{method}: steps a face", each / step())
