@@ -50,7 +50,7 @@ class Sitter:
 
     @property
     def frame(self) -> Grid:
-        """The upright head-and-shoulders crop. A turned head is deeper than a face is wide, and gets more room."""
+        """The upright head-and-shoulders crop. A turned head is wider, and gets more room."""
         room = 1 + 0.55 * np.sin(np.radians(self.face.yaw)) ** 2
         middle = apply(self.canvas.from_photo, self.face.head_centre)[0]
         shrink = np.diag([1 / room, 1 / room, 1])

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from facesketch.arrays import Grey
 from facesketch.methods.neural.features import as_tensor, features, gram
 from facesketch.methods.neural.optimisation import Loss
 from facesketch.methods.neural.settings import OptimiserSettings
@@ -46,3 +47,9 @@ def feature_loss(
         return total
 
     return loss
+
+
+def tone_loss(drawing: Tensor, wanted: Grey) -> Tensor:
+    """Half the squared error of the tones alone: the pictures are compared in cells of 4×4 pixels."""
+    difference = drawing - as_tensor(wanted, str(drawing.device))
+    return 8 * functional.avg_pool2d(difference, 4, ceil_mode=True).square().sum()

@@ -18,7 +18,7 @@ from facesketch.methods.neural.bank import Bank, cells, projected
 from facesketch.methods.neural.columns import columns
 from facesketch.methods.neural.features import as_tensor
 from facesketch.methods.neural.local import LocalSearch
-from facesketch.methods.neural.losses import feature_loss, features_of
+from facesketch.methods.neural.losses import feature_loss, features_of, tone_loss
 from facesketch.methods.neural.matches import Matches, vote
 from facesketch.methods.neural.optimisation import Loss, optimise
 from facesketch.methods.neural.search import search
@@ -96,7 +96,9 @@ class Neural(CanvasMethod):
             layer: as_tensor(vote(self.sketches[layer], found, taper), self.device)
             for layer, found in zip(self.layers, matches, strict=True)
         }
-        return Targets(maps, vote(self.sketches["pixels"], matches[0].at_level(0), taper)[..., 0])
+        first, last = (vote(self.sketches["pixels"], matches[at].at_level(0), taper)[..., 0] for at in (0, -1))
+        # Shallow layers match on brightness and deep ones on shape, so each gives what it knows.
+        return Targets(maps, last + blur(first - last, 5))
 
     def start(self, photo: Rgb, voted: Grey, job: Job) -> Grey:
         if self.settings.start == "noise":
@@ -107,18 +109,15 @@ class Neural(CanvasMethod):
         return (voted + self.settings.sharpen * (voted - blur(voted, 2.5)) + strands).clip(0, 1)
 
     def loss(self, photo: Rgb, targets: Targets, job: Job) -> Loss:
-        power = {layer: target.square().sum().item() + 1e-6 for layer, target in targets.maps.items()}
-        weighted = {
-            layer: (max(power.values()) / power[layer] if self.settings.balance else 1.0, target)
-            for layer, target in targets.maps.items()
-        }
+        weighted = {layer: (1.0, target) for layer, target in targets.maps.items()}
         if self.settings.content:
             weighted["conv4_2"] = self.settings.content, self.features(photo, ("conv4_2",))[0]
         grams = {}
         for layer, total in self._gram_sums.items():  # Eq. 5
             kept = total if job.without is None else total - self.sketches[f"{layer}_gram"][job.without]
             grams[layer] = torch.from_numpy(kept / len(self.exemplars(job))).to(self.device)
-        return feature_loss(self.settings, weighted, grams, self.settings.alpha)
+        of_features, voted = feature_loss(self.settings, weighted, grams, self.settings.alpha), targets.pixels
+        return lambda drawing: of_features(drawing) + self.settings.tone * tone_loss(drawing, voted)
 
     def finish(self, photo: Rgb, targets: Targets, job: Job) -> Grey:
         loss, voted = self.loss(photo, targets, job), targets.pixels

@@ -51,7 +51,7 @@ class NeuralSettings(SynthesisSettings):
     last_layer: Layer = setting("conv3_1", "The deepest layer of the losses.")
     content: float = setting(0.0, "The weight of the content loss at conv4_2.", 0, 1e3)
     start: Literal["vote", "noise"] = setting("vote", "The first drawing: voted pixels, or noise.")
-    balance: bool = setting(False, "Each layer counts equally in the texture loss, whatever its scale.")
+    tone: float = setting(0.0, "The weight that holds broad tones to the voted pixels.", 0, 1e6)
     taper: bool = setting(True, "A patch's votes fade towards its edges.")
     sharpen: float = setting(1.0, "Gives the voted start back the contrast that averaging took.", 0, 3)
     clean_paper: bool = setting(True, "Where the vote is blank paper, the drawing stays blank.")
@@ -78,7 +78,7 @@ PaperSettings = with_defaults(
     last_layer="conv4_1",
     alpha=100.0,
     start="noise",
-    balance=True,
+    tone=8000.0,
     taper=False,
     clean_paper=False,
     optimiser="l-bfgs-b",
