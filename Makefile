@@ -30,6 +30,7 @@ bench: install
 
 styles: install
 	$(BIN)/python -m recipes.builtin_styles
+	$(BIN)/python -m recipes.sample
 
 # ONLY=--quick shows in minutes that all of it runs.
 reproduce: install

@@ -10,6 +10,8 @@ from PIL import Image
 from bench.harness import data, measure, median_seconds, peak_gigabytes, report, report_scores, step
 from facesketch import NoFaceError, Sketcher, images
 
+_ALSO_IN_TRAINING = {"3-0206", "3-0444", "1-1530", "3-0158"}  # FS2K test photos, by their fingerprints
+
 
 def run() -> None:
     unit = step()
@@ -58,6 +60,8 @@ def _fs2k() -> None:
     for number, name in enumerate(("outline", "bold", "fine"), 1):
         sketcher, own = Sketcher(name), []
         for photo in images.find_pictures(data() / f"fs2k/style{number}/test/photos"):
+            if photo.stem in _ALSO_IN_TRAINING:
+                continue
             try:
                 own += measure(sketcher, [photo], frame="photo")[0]
             except NoFaceError:

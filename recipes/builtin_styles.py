@@ -61,17 +61,19 @@ def main() -> None:
         for name, folder in folders.items()
     }
     torch.manual_seed(0)
-    network = UNet(hands=len(BUILTIN))
-    loop.run(
-        UNetLearner(network, lessons(styles), FRESH_RATE),
-        minutes,
-        checkpoint,
-        checkpoint.with_suffix(".png"),
-        0,
-    )
+    network, taught = UNet(hands=len(BUILTIN)), lessons(styles)
+    loop.run(UNetLearner(network, taught, FRESH_RATE), minutes, checkpoint, checkpoint.with_suffix(".png"), 0)
+    exported = {name: network.export(hand) for hand, name in enumerate(BUILTIN)}
+
+    # The texture that the line styles need is too coarse for soft shading, so pencil ends on its own.
+    softer = [replace(taught[0], crops=6, roughness=0.3, adversary=0), taught[1]]
+    checkpoint = checkpoint.with_stem("builtin-pencil")
+    loop.run(UNetLearner(network, softer, FRESH_RATE / 3), minutes / 12, checkpoint, None, 1)
+    exported["pencil"] = network.export(0)
+
     learned_from = [mark for style in styles.values() for mark in style.fingerprints]
-    for hand, name in enumerate(BUILTIN):
-        weights = {"network": network.export(hand)}
+    for name in BUILTIN:
+        weights = {"network": exported[name]}
         pairs = starter_pairs(replace(styles[name], weights=weights)) if name == "pencil" else []
         style = Style(
             name, pairs, SOURCES[name][1], "non-commercial research only", "network", weights, learned_from

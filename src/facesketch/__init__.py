@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from facesketch.errors import (
+    ClusterError,
     FacesketchError,
+    GalleryError,
     ImageError,
     ModelError,
     NoFaceError,
@@ -14,13 +16,13 @@ from facesketch.errors import (
 )
 
 if TYPE_CHECKING:
-    from facesketch.gallery.errors import GalleryError
     from facesketch.gallery.gallery import Gallery
     from facesketch.sketcher import Sketcher, draw
     from facesketch.style.style import Style
 
 __version__ = "0.1.0"
 __all__ = [
+    "ClusterError",
     "FacesketchError",
     "Gallery",
     "GalleryError",
@@ -41,7 +43,6 @@ _LAZY = {
     "draw": "sketcher",
     "Style": "style.style",
     "Gallery": "gallery.gallery",
-    "GalleryError": "gallery.errors",
 }
 
 

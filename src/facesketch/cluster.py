@@ -12,7 +12,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from facesketch.errors import FacesketchError, SettingError
+from facesketch.errors import ClusterError, SettingError
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -30,10 +30,6 @@ _LOCAL_ENVIRONMENT = {"OPENCV_FOR_THREADS_NUM": "1", "TTY_COMPATIBLE": "0"}
 # Ctrl-C reaches the terminal's every process. The client stops the workers, and then they go quietly.
 _LOCAL_PRELOAD = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 _LOST = "the connection to the cluster's scheduler was lost"
-
-
-class ClusterError(FacesketchError):
-    """A cluster cannot be started or reached, or was lost."""
 
 
 def map_tasks(

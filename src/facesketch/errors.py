@@ -27,3 +27,11 @@ class ModelError(FacesketchError):
 
 class OutputError(FacesketchError):
     """A file could not be written, or writing it would destroy another."""
+
+
+class GalleryError(FacesketchError):
+    """A gallery is missing, damaged, busy or unwritable, or was indexed by another model."""
+
+
+class ClusterError(FacesketchError):
+    """A cluster cannot be started or reached, or was lost."""

@@ -13,9 +13,8 @@ from numpy.typing import ArrayLike
 
 from facesketch import images, progress
 from facesketch.cluster import map_tasks
-from facesketch.errors import SettingError
+from facesketch.errors import GalleryError, SettingError
 from facesketch.gallery import indexing, matcher
-from facesketch.gallery.errors import GalleryError
 from facesketch.gallery.faces import sketched_face
 from facesketch.gallery.store import FORMAT, Entry, Store, opened
 

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from facesketch.gallery.errors import GalleryError
+from facesketch.errors import GalleryError
 
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"FSKG")

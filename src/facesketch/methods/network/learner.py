@@ -27,6 +27,7 @@ class Lesson:
     validation: Sequence[Example]
     crops: int
     zoom: float = 1.8
+    roughness: float = 1.0  # the weight of the strokes' texture against their places
     adversary: float = 0.08  # the weight of the critic's verdict
 
 
@@ -54,7 +55,7 @@ class UNetLearner(Learner):
             # Whiter than white is nearly free, which leaves bare paper perfectly clean.
             drawn = torch.lerp(sketch, drawn - 0.9 * (drawn - 1).relu(), known)
             got, wanted = (features(picture, LAYERS, dtype=self.dtype) for picture in (drawn, sketch))
-            loss = drawing_loss(drawn, sketch, got, wanted)
+            loss = drawing_loss(drawn, sketch, got, wanted, lesson.roughness)
             if lesson.adversary:
                 loss = loss + lesson.adversary * self._contest(got, wanted, lesson.hand)
             (loss * lesson.crops / total).backward(inputs=list(self.network.parameters()))

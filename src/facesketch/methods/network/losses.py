@@ -9,7 +9,9 @@ from facesketch.methods.neural.features import gram
 LAYERS = ("conv2_1", "conv3_1")
 
 
-def drawing_loss(drawn: Tensor, sketch: Tensor, got: list[Tensor], wanted: list[Tensor]) -> Tensor:
+def drawing_loss(
+    drawn: Tensor, sketch: Tensor, got: list[Tensor], wanted: list[Tensor], roughness: float
+) -> Tensor:
     """`got` and `wanted` are the two pictures' features at `LAYERS`.
 
     Pixel losses alone reward a blur, since no one can say where each stroke of a hatching falls. The
@@ -20,7 +22,9 @@ def drawing_loss(drawn: Tensor, sketch: Tensor, got: list[Tensor], wanted: list[
     tone = functional.avg_pool2d(drawn - sketch, 6).square().mean().sqrt()
     grain = (_grain(drawn) - _grain(sketch)).abs().mean()
     shades = (_shades(drawn) - _shades(sketch)).abs().mean()
-    return 4 * tone + (1 - _ssim(drawn, sketch)) + content + 0.3 * texture + 7 * grain + 4 * shades
+    return (
+        4 * tone + (1 - _ssim(drawn, sketch)) + content + roughness * (0.3 * texture + 7 * grain + 4 * shades)
+    )
 
 
 def _shades(picture: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from facesketch.face.portrait import Portrait, Sitter
 from facesketch.geometry import Grid, apply, blur, bounds, ramp, warp
 from facesketch.methods.base import Job, Method
 from facesketch.methods.network.inputs import Scene
-from facesketch.methods.network.shading import skin_shading
+from facesketch.methods.network.shading import silhouette, skin_shading
 from facesketch.methods.network.strokes import in_strokes
 from facesketch.methods.network.unet import REACH, STRIDE, UNet, load_weights
 from facesketch.settings import Settings
@@ -64,9 +64,11 @@ class Network(Method):
             ink[top:bottom, left:right] += self._ink(portrait, sitter, part, job)
         return 1 - ink
 
-    def base_drawing(self, portrait: Portrait, sitter: Sitter, scene: Scene, grid: Grid, job: Job) -> Grey:
-        """The drawing at the artist's scale, on which all else rests."""
-        return run_tiled(self.model, scene.channels(job.seed))
+    def retouching(
+        self, portrait: Portrait, sitter: Sitter, drawing: Grey, grid: Grid, job: Job
+    ) -> np.ndarray:
+        """What to add to the network's drawing at the artist's scale. `guided` has something."""
+        return np.zeros_like(drawing)
 
     def _ink(self, portrait: Portrait, sitter: Sitter, grid: Grid, job: Job) -> Mask:
         options, zoom = portrait.options, sitter.zoom(grid)
@@ -79,28 +81,24 @@ class Network(Method):
 
         stage = working_grid(sitter, grid)
         scene = seen(stage)
-        drawing = self.base_drawing(portrait, sitter, scene, stage, job)
-        shade = skin_shading(scene if options.background == "blank" else Scene.of(sitter, stage))
+        drawing = run_tiled(self.model, scene.channels(job.seed))
+        change = self.retouching(portrait, sitter, drawing, stage, job)
+        shade = skin_shading(scene if options.background == "blank" else Scene.of(sitter, stage), drawing)
         kept = _kept(portrait, sitter, stage)
         if zoom <= _KNOWN_ZOOMS[1]:
-            drawing += (
-                (options.detail - 1) * 0.6 * (drawing - blur(drawing, 1.5)) if options.detail != 1 else 0
-            )
+            drawing += change + (options.detail - 1) * 0.6 * (drawing - blur(drawing, 1.5))
             ink = (1 - drawing * shade).clip(0, 1) * kept
         else:
             fine = _at_zoom(sitter, grid, min(zoom, _FINE_ZOOM))
-            drawing, shade, kept = (warp(each, stage.to(fine), fine.size) for each in (drawing, shade, kept))
-            drawing = _sharpened(
-                drawing, run_tiled(self.model, seen(fine).channels(job.seed)), options.detail
+            drawing, change, shade, kept = (
+                warp(each, stage.to(fine), fine.size) for each in (drawing, change, shade, kept)
             )
-            stage = (
-                grid
-                if zoom <= _STROKE_ZOOM and np.prod(grid.size) <= _MOST_PIXELS
-                else _at_zoom(sitter, grid, min(zoom, _STROKE_ZOOM))
-            )
-            ink = (1 - drawing * shade).clip(0, 1) * kept
+            close = seen(fine)
+            drawing = _sharpened(drawing, run_tiled(self.model, close.channels(job.seed)), options.detail)
+            ink = (1 - np.minimum(drawing + change, silhouette(close, drawing)) * shade).clip(0, 1) * kept
+            stage = _at_zoom(sitter, grid, min(zoom, _STROKE_ZOOM))
             ink = in_strokes(ink, fine, sitter, stage, options.detail, job.seed)
-        return ink if stage is grid else warp(ink, stage.to(grid), grid.size)
+        return ink if stage.size == grid.size else warp(ink, stage.to(grid), grid.size)
 
 
 def _sharpened(base: Grey, fine: Grey, detail: float) -> Grey:

@@ -1,12 +1,13 @@
-"""The tone of the skin, which the network is blind to and most artists in the data leave as bare paper."""
+"""What the network leaves as bare paper but a likeness needs: the skin's tone, and a closed outline."""
 
+import cv2
 import numpy as np
 
 from facesketch.arrays import Grey
 from facesketch.geometry import blur, ramp
 from facesketch.methods.network.inputs import Scene
 
-_DEEPEST = 0.36  # the ink on the darkest skin
+_DEEPEST = 0.5  # the darkest skin, as a share of the ink in the face's lines, which must show through it
 
 
 def skin_darkness(scene: Scene) -> float:
@@ -15,13 +16,30 @@ def skin_darkness(scene: Scene) -> float:
     return float(np.clip((0.76 - scene.skin_tone[0] / white) / 0.44, 0, 1))
 
 
-def skin_shading(scene: Scene) -> Grey:
+def skin_shading(scene: Scene, drawing: Grey) -> Grey:
     """A layer to multiply the drawing by. Highlights, teeth and the whites of the eyes stay light."""
     darkness = skin_darkness(scene)
-    if not darkness:
+    face = drawing[scene.oval > 0.5]
+    if not (darkness and face.size):
         return np.ones_like(scene.person)
     light, hue = scene.relative()
     alike = 1 - ramp(np.hypot(*blur(hue, 1).transpose(2, 0, 1)), 0.15, 0.35)
     skin = np.maximum(alike * ramp(scene.person, 0.4, 0.8), blur(scene.oval, 2))
     unlit = 1 - ramp(light, 0.55, 1.75)
-    return 1 - np.float32(_DEEPEST * darkness) * skin * unlit
+    return 1 - np.float32(_DEEPEST * (1 - np.quantile(face, 0.03)) * darkness) * skin * unlit
+
+
+def silhouette(scene: Scene, drawing: Grey) -> Grey:
+    """A light line where the photo has an edge along the person's outline, which closes a lit cheek or
+    a white shirt that would otherwise melt into the paper. It is for the finer pass's scale."""
+    edge = blur(scene.photo.astype(np.float32), 1.2)
+    outline = blur(scene.person, 4)
+    dx, dy = (cv2.Scharr(outline, -1, *order, scale=1 / 32) for order in ((1, 0), (0, 1)))
+    steepness = cv2.magnitude(dx, dy)
+    colour_dx, colour_dy = (cv2.Scharr(edge, -1, *order, scale=1 / 32) for order in ((1, 0), (0, 1)))
+    across = cv2.transform(
+        np.abs(colour_dx * dx[..., None] + colour_dy * dy[..., None]), np.full((1, 3), 1 / 3)
+    )
+    crest = across / (cv2.dilate(across, np.ones((7, 7), np.uint8)) + 1e-6)
+    line = ramp(crest, 0.7, 1) * ramp(across / (steepness + 1e-6), 0.7, 3) * ramp(steepness, 0.03, 0.06)
+    return 1 - 0.3 * line * ramp(blur(drawing, 6), 0.9, 0.96)

@@ -57,19 +57,19 @@ class Bank:
 
         return derived(self._style, ("vgg maps", _VERSION, self._network, side, layers), rows)
 
-    def columns(self, side: str, layers: tuple[str, ...], cosine: bool) -> tuple[np.ndarray, np.ndarray]:
-        """The projection of the columns, and the exemplars' projected columns, N×D×H×W."""
+    def columns(self, layers: tuple[str, ...], cosine: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The projection of the columns, and the exemplar photos' projected columns, N×D×H×W."""
 
         def of(pair: Pair) -> Tensor:
-            return columns(self._features(pair, side, layers), cosine)
+            return columns(self._features(pair, "photo", layers), cosine)
 
         def rows() -> Iterator[dict[str, np.ndarray]]:
             pairs = self._style.pairs
             sample = {pair: of(pair) for pair in pairs[:: -(-len(pairs) // _AXES_PAIRS)]}
             axes = principal_axes([each[::2, ::2] for each in sample.values()]).cpu().numpy()
             yield {"axes": axes}
-            for pair in progress.track(pairs, f"Preparing the {side} search"):
+            for pair in progress.track(pairs, "Preparing the search"):
                 yield {"columns": projected(sample.pop(pair) if pair in sample else of(pair), axes)}
 
-        arrays = derived(self._style, ("vgg columns", _VERSION, self._network, side, layers, cosine), rows)
+        arrays = derived(self._style, ("vgg columns", _VERSION, self._network, "photo", layers, cosine), rows)
         return arrays["axes"][0], arrays["columns"]

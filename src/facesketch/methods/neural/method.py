@@ -49,8 +49,8 @@ class Neural(CanvasMethod):
         self.sketches = self.bank.maps("sketch", self.layers)
         self._gram_sums = {layer: self.sketches[f"{layer}_gram"].sum(0, np.float32) for layer in self.layers}
         if settings.search == "local":
-            self._axes, self.photo_columns = self.bank.columns("photo", LAYERS[1:], self.cosine)
-            self.local = LocalSearch(self.photo_columns)
+            self._axes, photo_columns = self.bank.columns(LAYERS[1:], self.cosine)
+            self.local = LocalSearch(photo_columns)
         if settings.search != "local" or settings.window:
             self._photos = self.bank.maps("photo", LAYERS)
 
@@ -96,7 +96,9 @@ class Neural(CanvasMethod):
             layer: as_tensor(vote(self.sketches[layer], found, taper), self.device)
             for layer, found in zip(self.layers, matches, strict=True)
         }
-        first, last = (vote(self.sketches["pixels"], matches[at].at_level(0), taper)[..., 0] for at in (0, -1))
+        first, last = (
+            vote(self.sketches["pixels"], matches[at].at_level(0), taper)[..., 0] for at in (0, -1)
+        )
         # Shallow layers match on brightness and deep ones on shape, so each gives what it knows.
         return Targets(maps, last + blur(first - last, 5))
 

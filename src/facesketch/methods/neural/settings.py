@@ -16,7 +16,7 @@ class OptimiserSettings(Settings):
 
     network: Literal["vgg16", "vgg19"] = setting("vgg16", "The network whose features are used.")
     optimiser: Literal["adam", "l-bfgs-b", "cg", "tnc"] = setting("adam", "How the drawing is optimised.")
-    iterations: int = setting(10, "The optimiser's steps.", 0, 5000)
+    iterations: int = setting(8, "The optimiser's steps.", 0, 5000)
     precision: Literal["float32", "bfloat16"] = setting("float32", "bfloat16 is faster on some processors.")
 
 
@@ -28,7 +28,7 @@ class SynthesisSettings(OptimiserSettings):
     patch: int = setting(16, "A patch's side in pixels, a multiple of 8; it halves with each layer.", 8, 64)
     stride: int = setting(8, "Pixels between patches.", 1, 64)
     radius: int = setting(12, "How far the local search looks, in pixels.", 0, 40)
-    neighbours: int = setting(6, "Patches that vote at each place, in the local search.", 1, 32)
+    neighbours: int = setting(8, "Patches that vote at each place, in the local search.", 1, 32)
     alpha: float = setting(100.0, "α, the weight of the mean-Gram loss.", 0, 1e6)
 
     def __post_init__(self) -> None:

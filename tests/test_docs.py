@@ -1,0 +1,43 @@
+"""The manual's examples run, in order, in a folder that holds the files they name."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from facesketch import Style, images
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/drawing.md", "docs/styles.md", "docs/galleries.md"])
+def test_examples_run(page, astronaut, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(astronaut).save("me.jpg")
+    for folder in "photos", "sketches":
+        Path(folder).mkdir()
+    for pair in Style.load("pencil").pairs[:4]:
+        Path("photos", f"{pair.name}.png").write_bytes(pair.photo.png)
+        Path("sketches", f"{pair.name}.png").write_bytes(pair.sketch.png)
+    images.to_image(pair.canvas_sketch).resize((280, 380)).save("sketch.jpg")  # eyes where the manual says
+    ran = 0
+    for language, block in re.findall(
+        r"```(sh|python)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL
+    ):
+        if language == "python":
+            exec(block, {})
+            continue
+        for line in block.replace("--minutes 10", "--minutes 0.01").splitlines():
+            if line.startswith("facesketch ") and " serve" not in line:
+                result = command(*shlex.split(line, comments=True)[1:])
+                assert result.returncode == 0, f"{line}\n{result.stderr}"
+                ran += 1
+    assert ran
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
