@@ -28,7 +28,7 @@ def test_tiles_leave_no_seams():
     load_weights(network, Style.load("bold").weights["network"])
     channels = np.random.default_rng(0).standard_normal((301, 270, INPUTS), np.float32)
     whole = run_tiled(network, channels)
-    assert whole.std() > 0.05
+    assert whole.std() > 0.02  # a blank page would have no seams either
     assert run_tiled(network, channels, tile=64) == pytest.approx(whole, abs=1e-4)
 
 

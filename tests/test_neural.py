@@ -187,7 +187,7 @@ def test_every_optimiser_descends_and_reports(optimiser):
     found = optimise(
         lambda drawing: (drawing - as_tensor(target)).square().sum(),
         np.full((8, 8), 0.5, np.float32),
-        NeuralSettings(optimiser=optimiser, iterations=60),
+        NeuralSettings(optimiser=optimiser, iterations=400),
         "cpu",
         lambda fraction, _: heard.append(fraction),
     )

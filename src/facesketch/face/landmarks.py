@@ -12,6 +12,7 @@ from facesketch.face import nets
 from facesketch.geometry import CANVAS_EYES, EYE_DISTANCE, Grid, Pyramid, apply, scale_of, shift, similarity
 
 _INPUT = 192
+_SETTLED = np.radians(3)  # a fit that still turns this far from its crop gets another pass
 _LEFT_EYE = [33, 133, 159, 145, 158, 153]  # left as seen in the picture
 _RIGHT_EYE = [263, 362, 386, 374, 385, 380]
 _FOREHEAD, _CHIN = 10, 152
@@ -79,15 +80,18 @@ class Face:
         return cv2.fillConvexPoly(drawn, hull, 255, cv2.LINE_AA, shift=4).astype(np.float32) / 255
 
 
-def fit_face(photo: Pyramid, rough_to_canvas: Transform, passes: int = 3) -> Face:
+def fit_face(photo: Pyramid, rough_to_canvas: Transform, passes: int = 7) -> Face:
     """Fit the mesh near a rough alignment, each pass looking through a crop centred on the last fit."""
     to_input = _CANVAS_TO_INPUT @ rough_to_canvas
-    for _ in range(passes):
+    for done in range(1, passes + 1):
         crop = photo.view(Grid((_INPUT, _INPUT), to_input))
         mesh, confidence = nets.run(models.FACE_LANDMARKS, crop.astype(np.float32) / 255)
         mesh = mesh.reshape(-1, 3).astype(np.float64)
         points = apply(np.linalg.inv(to_input), mesh[:, :2] - 0.5)
         face = Face(np.column_stack([points, mesh[:, 2] / scale_of(to_input)]), float(confidence[0]))
+        tilt = face.to_canvas @ np.linalg.inv(to_input)
+        if done >= 3 and abs(np.arctan2(tilt[1, 0], tilt[0, 0])) < _SETTLED:
+            break
         upright = apply(face.to_canvas, points)
         low, high = upright.min(axis=0), upright.max(axis=0)
         zoom = _INPUT / (1.5 * (high - low).max())
