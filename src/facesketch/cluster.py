@@ -29,6 +29,9 @@ _FIRST_WORKER_SECONDS = 120
 _LOCAL_ENVIRONMENT = {"OPENCV_FOR_THREADS_NUM": "1", "TTY_COMPATIBLE": "0"}
 # Ctrl-C reaches the terminal's every process. The client stops the workers, and then they go quietly.
 _LOCAL_PRELOAD = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
+# Dask has glibc return freed memory at once, and faulting it back in takes longer than drawing.
+_AT_START = "distributed.nanny.pre-spawn-environ"
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_MMAP_THRESHOLD_": 2**25}
 _LOST = "the connection to the cluster's scheduler was lost"
 
 
@@ -73,6 +76,7 @@ def _connected(cluster: str, item_count: int | None) -> "Iterator[Client]":
     if not local and (cluster.startswith("local:") or ":" not in cluster):
         raise SettingError(f"cluster must be local, local:N or tcp://HOST:PORT, not {cluster!r}")
     try:
+        import dask
         from dask.system import CPU_COUNT
         from distributed import Client, LocalCluster
         from distributed.utils import silence_logging_cmgr
@@ -86,6 +90,8 @@ def _connected(cluster: str, item_count: int | None) -> "Iterator[Client]":
         if local:
             # Dask sets the workers' thread counts in this process's environment, and leaves them there.
             stack.callback(_restore_environment, dict(os.environ))
+            at_start = dask.config.get(_AT_START) | _KEEP_MEMORY
+            stack.enter_context(dask.config.set({_AT_START: at_start}))
             scheduler = LocalCluster(
                 n_workers=min(int(local[1] or CPU_COUNT), item_count or 999),
                 threads_per_worker=1,
