@@ -7,12 +7,12 @@ import numpy as np
 
 from facesketch.arrays import Grey, Rgb
 from facesketch.face.portrait import Portrait, Sitter
-from facesketch.geometry import CANVAS, ramp, warp
+from facesketch.geometry import CANVAS, Grid, ramp, warp
 from facesketch.methods.base import Job, Method
 
 _CHEEKS = np.s_[135:170, 68:132]
 _TOP_CORNERS = np.s_[5:35, np.r_[5:25, 175:195]]
-_FADE = 12  # canvas pixels
+CANVAS_FADE = Grid(CANVAS, np.eye(3)).inside(CANVAS, np.eye(3), feather=12)
 
 
 class CanvasMethod(Method):
@@ -32,7 +32,7 @@ class CanvasMethod(Method):
             canvas = sitter.canvas
             blank = portrait.options.background == "blank"
             drawn = 1 - self.draw_canvas(self.in_studio(sitter, blank), job)
-            drawn *= canvas.inside(CANVAS, np.eye(3), _FADE) * portrait.vignette(sitter, canvas)
+            drawn *= CANVAS_FADE * portrait.vignette(sitter, canvas)
             drawn *= portrait.share(sitter, canvas)
             if blank:
                 drawn *= ramp(sitter.mask.on(canvas), 0.02, 0.3)

@@ -10,14 +10,13 @@ from facesketch.arrays import Grey, Rgb
 from facesketch.face.portrait import Portrait, Sitter
 from facesketch.geometry import CANVAS, Grid, blur, ramp, warp
 from facesketch.methods.base import Job
+from facesketch.methods.canvas import CANVAS_FADE
 from facesketch.methods.network.method import Network
 from facesketch.methods.neural.features import as_tensor
 from facesketch.methods.neural.method import Neural, Targets
 from facesketch.methods.neural.settings import NeuralSettings, SynthesisSettings
 from facesketch.settings import setting
 from facesketch.style.style import Style
-
-_FADE = 12  # canvas pixels
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Guided(Network):
         photo = sitter.photo.view(canvas) if aligned else self._neural.in_studio(sitter)
         change = self._redrawn(photo, prior, job) - prior
         if not aligned:
-            change = (change - blur(change, 3)) * canvas.inside(CANVAS, np.eye(3), _FADE)
+            change = (change - blur(change, 3)) * CANVAS_FADE
         return warp(change, canvas.to(grid), grid.size, fill=0)
 
     def _redrawn(self, photo: Rgb, prior: Grey, job: Job) -> Grey:
