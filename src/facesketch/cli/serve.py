@@ -51,12 +51,14 @@ def serve(
     token = http_server.choose_token(token, host, hosts or ())
 
     from facesketch.progress import print_result
+    from facesketch.web import process
     from facesketch.web.app import HEALTH, create_app
     from facesketch.web.studio import Studio
 
+    process.keep_freed_memory()
     studio = Studio(styles or (), device, Limits(requests=queue))
     app = create_app(studio, galleries or ())
-    studio.sketcher().prepare()
+    process.on_passing_thread(studio.sketcher().prepare)
 
     def announce(link: str) -> None:
         say("Open this link in a browser. Ctrl-C stops the server.")
