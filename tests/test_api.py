@@ -210,6 +210,15 @@ def test_a_gallery_is_searched_by_its_name(client, photo, tmp_path):
     assert search(gallery="people.gallery").status_code == search(top=0).status_code == 422
 
 
+def test_given_eyes_reach_the_search_and_a_refusal_has_its_kind(client, photo):
+    def search(eyes):
+        return client.post("/api/gallery/search", files={"sketch": photo}, data={"eyes": eyes}).json()
+
+    assert search("104,101,146,103")["matches"][0]["photo"].endswith("her.png")
+    assert search("20,280,60,280")["kind"] == "NoFaceError"
+    assert "X1,Y1,X2,Y2" in search("1,2,3")["detail"]
+
+
 def test_the_catalogue_and_openapi_follow_the_tables(client):
     methods = {method["name"]: method for method in client.get("/api/methods").json()}
     assert list(methods) == list(METHODS)

@@ -143,6 +143,30 @@ def test_a_sketch_searches_the_gallery(opened, astronaut):
     expect(opened.locator("#matches b")).to_have_text(["1. <b>her.png", "2. dim.png"])
 
 
+def test_the_eyes_of_a_sketch_with_no_face_found_are_pointed_out(opened, astronaut, monkeypatch):
+    monkeypatch.setattr("facesketch.face.portrait.find_faces", lambda photo: [])
+    opened.get_by_role("link", name="Search").click()
+    expect(opened.get_by_role("button", name="Choose a sketch")).to_be_visible()
+    pick(opened, encoded(astronaut[:400], "TIFF"), "scan.tif")  # which the browser itself cannot show
+    expect(opened.get_by_text("No face was found.")).to_be_visible()
+    opened.get_by_role("button", name="Search with these eyes").click()
+    expect(opened.get_by_text("There is no face around these eyes.")).to_be_visible()
+    zoom = opened.locator("#eyes").bounding_box()["width"] / 512
+    for x, y in (204, 101), (246, 135):
+        opened.locator("#eyes").click(position={"x": x * zoom, "y": y * zoom})
+    for _ in range(2):
+        opened.get_by_role("button", name="The other eye").press("Shift+ArrowUp")
+    opened.get_by_role("button", name="Search with these eyes").click()
+    expect(opened.locator("#matches b").first).to_have_text("1. <b>her.png")
+
+
+def test_on_a_phone_the_sketch_stays_in_sight_of_the_controls(opened, astronaut):
+    opened.set_viewport_size({"width": 390, "height": 760})
+    pick(opened, encoded(astronaut))
+    opened.get_by_text("More settings").click()
+    expect(opened.locator("#stage")).to_be_in_viewport(ratio=0.99)
+
+
 def test_the_api_page_lists_endpoints_and_fields(page, url):
     page.goto(f"{url}/docs")
     draw = page.locator("section", has=page.get_by_role("heading", name="POST /api/draw", exact=True))

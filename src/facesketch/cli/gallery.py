@@ -104,7 +104,6 @@ def search(
     paths = [path for given in sketches for path in images.find_pictures(given) or [given]]
     if eyes is not None and len(paths) > 1:
         raise SettingError("--eyes belongs to one sketch, but several were given")
-    points = None if eyes is None else _parse_eyes(eyes)
     if sheet and sheet.resolve() in {path.resolve() for path in (file, *paths)}:
         raise OutputError(f"cannot write {sheet}: it is one of the inputs")
     contacts = ContactSheet(sheet, len(paths), top, overwrite) if sheet else None
@@ -114,7 +113,7 @@ def search(
             if path.is_dir():
                 raise ImageError("the folder holds no pictures")
             content = sys.stdin.buffer.read() if path == _STDIN else images.read_bytes(path)
-            matches = gallery.search(content, top, points)
+            matches = gallery.search(content, top, eyes)
         except (ImageError, NoFaceError) as error:
             failed = True
             hint = (
@@ -131,14 +130,6 @@ def search(
         contacts.save()
     if failed:
         raise typer.Exit(1)
-
-
-def _parse_eyes(text: str) -> list[float]:
-    try:
-        x1, y1, x2, y2 = map(float, text.split(","))
-    except ValueError:
-        raise SettingError(f"--eyes takes {_EYES}, not {text!r}") from None
-    return [x1, y1, x2, y2]
 
 
 def _show_matches(sketch: Path, matches: "Sequence[Match]", as_json: bool) -> None:

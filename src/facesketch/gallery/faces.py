@@ -47,9 +47,9 @@ def sketched_face(sketch: images.Picture, eyes: ArrayLike | None, shape: Points)
 
 def _checked(eyes: ArrayLike, size: Size) -> Points:
     try:
-        points = np.asarray(eyes, float).reshape(2, 2)
+        points = np.asarray(eyes.split(",") if isinstance(eyes, str) else eyes, float).reshape(2, 2)
     except (TypeError, ValueError):
-        raise SettingError(f"eyes must be two (x, y) points, not {eyes!r}") from None
+        raise SettingError(f"eyes must be two points, X1,Y1,X2,Y2, not {eyes!r:.60}") from None
     if not ((points >= 0) & (points <= size)).all():
         raise SettingError("the eyes must lie inside the sketch, which is {}×{}".format(*size))
     if np.linalg.norm(points[1] - points[0]) < _LEAST_EYE_DISTANCE:

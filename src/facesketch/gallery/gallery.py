@@ -112,7 +112,8 @@ class Gallery:
     def search(self, sketch: images.Picture, top: int = 10, eyes: ArrayLike | None = None) -> list[Match]:
         """The photos most like the sketch's largest face, best first.
 
-        Raises `NoFaceError` if no face is found. `eyes` then points it out, as two (x, y) in pixels.
+        Raises `NoFaceError` if no face is found. `eyes` then points it out, as two (x, y) in pixels
+        or as the text "X1,Y1,X2,Y2".
         """
         if not isinstance(top, numbers.Integral) or not 1 <= top <= MAX_TOP:
             raise SettingError(f"top must be a whole number from 1 to {MAX_TOP}, not {top!r}")

@@ -16,12 +16,12 @@ from starlette.responses import FileResponse, JSONResponse, Response, StreamingR
 from starlette.staticfiles import StaticFiles
 
 from facesketch import __version__, images
-from facesketch.errors import FacesketchError, ModelError, OutputError
+from facesketch.errors import FacesketchError, GalleryError, ModelError, OutputError
 from facesketch.methods import METHODS
 from facesketch.options import DrawOptions
 from facesketch.web import drawing, schema
 from facesketch.web.drawing import Event
-from facesketch.web.searching import TOP, Galleries
+from facesketch.web.searching import EYES, TOP, Galleries
 from facesketch.web.studio import SEED, Studio
 from facesketch.web.work_queue import WorkQueue
 
@@ -56,12 +56,15 @@ def create_app(studio: Studio, galleries: Sequence[Path] = ()) -> FastAPI:
 def _refusal(error: Exception) -> HTTPException:
     if isinstance(error, HTTPException):
         return error
-    return HTTPException(503 if isinstance(error, ModelError | OutputError) else 422, str(error))
+    return HTTPException(
+        503 if isinstance(error, ModelError | OutputError | GalleryError) else 422, str(error)
+    )
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
     refusal = _refusal(error)
-    return _Json({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+    kind = {"kind": type(error).__name__} if isinstance(error, FacesketchError) else {}
+    return _Json({"detail": refusal.detail, **kind}, refusal.status_code, refusal.headers)
 
 
 def _add_drawing(app: FastAPI, studio: Studio, queue: WorkQueue) -> None:
@@ -123,7 +126,7 @@ async def _lines(
 
 def _add_search(app: FastAPI, galleries: Galleries, queue: WorkQueue) -> None:
     names = list(galleries.named)
-    fields = {"gallery": schema.name_property(names, "A gallery's name."), **schema.properties(TOP)}
+    fields = {"gallery": schema.name_property(names, "A gallery's name."), **schema.properties(TOP, EYES)}
 
     @app.get("/api/galleries")
     async def list_galleries() -> list[str]:
@@ -134,6 +137,11 @@ def _add_search(app: FastAPI, galleries: Galleries, queue: WorkQueue) -> None:
     async def search(request: Request) -> Response:
         """The gallery's photos that are most like a sketch, best first, with scores and thumbnails."""
         return _Json(await queue.run(request, "sketch", galleries.search), headers=_PRIVATE)
+
+    @app.post("/api/gallery/sketch", **schema.form_operation("sketch", {}, "application/json"))
+    async def show_sketch(request: Request) -> Response:
+        """The sketch as a search sees it: an upright picture, and the size in which `eyes` are counted."""
+        return _Json(await queue.run(request, "sketch", galleries.show), headers=_PRIVATE)
 
 
 def _add_catalogue(app: FastAPI, studio: Studio, queue: WorkQueue) -> None:

@@ -1,37 +1,29 @@
 """The work behind the drawing endpoints. It runs on the queue's threads."""
 
-import base64
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from facesketch import images
 from facesketch.arrays import Grey
+from facesketch.data_urls import data_url
 from facesketch.errors import StyleError
 from facesketch.face.detection import largest_face
 from facesketch.face.portrait import Portrait, Sitter
-from facesketch.geometry import CANVAS, Grid, resizing, size_of, warp
+from facesketch.geometry import CANVAS, resizing, size_of, warp
 from facesketch.methods.base import Progress
+from facesketch.web.pictures import jpeg_url, view_url, within
 from facesketch.web.studio import Order, Studio
 from facesketch.web.uploads import Upload
 from facesketch.web.work_queue import Check
 
 Event = dict[str, Any]
 
-_PHOTO_SIDE, _EMERGING_SIDE, _PREVIEW_HEIGHT, _FACE_HEIGHT = 1600, 600, 300, 120
+_EMERGING_SIDE, _PREVIEW_HEIGHT, _FACE_HEIGHT = 600, 300, 120
 _SECONDS_BETWEEN_EVENTS = 0.2
-
-
-def data_url(content: bytes, format: str) -> str:
-    return f"data:image/{format.lower()};base64,{base64.b64encode(content).decode()}"
-
-
-def _jpeg_url(image: Image.Image) -> str:
-    return data_url(images.encode(image, "JPEG"), "JPEG")
 
 
 def _png(order: Order, upload: Upload, portrait: Portrait, progress: Progress) -> bytes:
@@ -64,26 +56,19 @@ def draw_live(studio: Studio, emit: Callable[[Event], None], upload: Upload, che
             emit({"event": "progress", "fraction": float(fraction), "drawing": _emerging(portrait, unsent)})
             told, unsent = time.monotonic(), None
 
-    sketch = data_url(_png(order, upload, portrait, progress), "PNG")
+    sketch = data_url(_png(order, upload, portrait, progress))
     return {"event": "sketch", "sketch": sketch, "seconds": round(time.monotonic() - start, 3)}
 
 
-def _within(grid: Grid, side: int) -> Grid:
-    return grid.resized(min(1, side / max(grid.size)))
-
-
 def _photo_event(portrait: Portrait) -> Event:
-    def view(grid: Grid) -> str:
-        return _jpeg_url(Image.fromarray(portrait.photo.view(grid, fill=255)))
-
     faces = portrait.faces
     frames = [Sitter(portrait.photo, face.to_canvas, face).frame for face in faces]
     return {
         "event": "photo",
-        "photo": view(_within(portrait.grid, _PHOTO_SIDE)),
+        "photo": view_url(portrait.photo, portrait.grid),
         "width": portrait.grid.size[0],
         "height": portrait.grid.size[1],
-        "faces": [view(_within(frame, _FACE_HEIGHT)) for frame in frames],
+        "faces": [view_url(portrait.photo, frame, _FACE_HEIGHT) for frame in frames],
         "largest": faces.index(largest_face(faces)) + 1 if faces else None,
     }
 
@@ -92,14 +77,14 @@ def _emerging(portrait: Portrait, drawing: Grey | None) -> str | None:
     """An unfinished drawing, of the canvas or of the whole grid, laid where the sketch will be."""
     if drawing is None:
         return None
-    grid = _within(portrait.grid, _EMERGING_SIDE)
+    grid = within(portrait.grid, _EMERGING_SIDE)
     if size_of(drawing) != CANVAS:
         to_grid = resizing(size_of(drawing), grid.size)
     elif len(portrait.sitters) == 1:
         to_grid = portrait.sitters[0].canvas.to(grid)
     else:
         return None  # it could be anyone's canvas
-    return _jpeg_url(images.to_image(warp(np.asarray(drawing, np.float32), to_grid, grid.size, fill=1)))
+    return jpeg_url(images.to_image(warp(np.asarray(drawing, np.float32), to_grid, grid.size, fill=1)))
 
 
 def previews(studio: Studio, upload: Upload, check: Check) -> dict[str, str]:
@@ -115,5 +100,5 @@ def previews(studio: Studio, upload: Upload, check: Check) -> dict[str, str]:
             sketch = studio.sketcher(name).render(portrait, lambda fraction, drawing: check())
         except StyleError:
             continue
-        drawn[name] = _jpeg_url(sketch)
+        drawn[name] = jpeg_url(sketch)
     return drawn

@@ -16,7 +16,7 @@ _REFUSALS = {
     400: "The form is malformed.",
     413: "The upload or its pixels are past the limit.",
     422: "The picture or a field is unusable, or the drawing would cost too much.",
-    503: "The queue is full, or a model cannot be fetched.",
+    503: "The queue is full, a model cannot be fetched, or the gallery cannot be used.",
 }
 
 
@@ -57,9 +57,8 @@ def form_operation(file_field: str, fields: dict[str, Schema], media_type: str) 
     """The arguments for a route that takes a picture and some fields."""
     file = {"type": "string", "format": "binary", "description": "The picture."}
     form = {"type": "object", "required": [file_field], "properties": {file_field: file, **fields}}
-    reason = {
-        "application/json": {"schema": {"type": "object", "properties": {"detail": {"type": "string"}}}}
-    }
+    texts = {name: {"type": "string"} for name in ("detail", "kind")}
+    reason = {"application/json": {"schema": {"type": "object", "properties": texts}}}
     refusals = {status: {"description": text, "content": reason} for status, text in _REFUSALS.items()}
     return {
         "openapi_extra": {

@@ -105,5 +105,5 @@ def named_values(fields: Sequence[tuple[str, str]], known: Sequence[str]) -> dic
     """A form's fields. An empty one, as a browser sends it, means the default."""
     for name, _ in fields:
         if name not in known:
-            raise SettingError(f"unknown field {name!r}; the fields are: {', '.join(known)}")
+            raise SettingError(f"unknown field {name!r}; the fields are: {', '.join(known) or 'none'}")
     return {name: value for name, value in fields if value}

@@ -10,8 +10,8 @@ async function call(path, options = {}) {
     throw options.signal?.aborted ? error : new Error(UNREACHABLE);
   }
   if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({}));
-  throw new Error(detail ?? `the server answered with error ${response.status}`);
+  const { detail, kind } = await response.json().catch(() => ({}));
+  throw new Error(detail ?? `the server answered with error ${response.status}`, { cause: kind });
 }
 
 function post(path, fields, signal) {

@@ -8,9 +8,11 @@ const AT_FIRST = 3;
 export class Comparison {
   #cards = new Map(); // the finished ones, by method
   #drawnFrom = {};
+  #summaries;
   #onUse;
 
-  constructor(onChange, onUse) {
+  constructor(methods, onChange, onUse) {
+    this.#summaries = new Map(methods.map(({ name, summary }) => [name, summary]));
     this.#onUse = onUse;
     $("compared").addEventListener("change", onChange);
   }
@@ -59,6 +61,7 @@ export class Comparison {
       {},
       element("div", { class: "sheet" }, element("img", { alt: `Drawn by ${method}` })),
       element("div", { class: "caption" }, element("b", {}, method), element("span", { class: "note" }), use),
+      element("p", { class: "note" }, this.#summaries.get(method)),
     );
   }
 }

@@ -3,9 +3,8 @@ import { choice, element } from "./dom.js";
 
 const SLIDER_STEP = 0.05;
 
-export function control(name, schema, { prefix = "", value = schema.default } = {}) {
+export function control(name, schema, { prefix = "", value = schema.default, title = name.replaceAll("_", " ") } = {}) {
   const id = `field-${prefix}${name}`;
-  const title = name.replaceAll("_", " ");
   const shared = { id, name: prefix + name, "aria-describedby": `${id}-note` };
   const note = element("p", { class: "note", id: `${id}-note` }, schema.description);
   const row = (...children) => element("div", { class: "field", title: schema.description }, ...children, note);

@@ -19,6 +19,7 @@ export class DrawView {
   constructor(catalogue) {
     this.#panel = new Panel(catalogue, (name) => this.#changed(name));
     this.#comparison = new Comparison(
+      catalogue.methods,
       () => this.#draw(),
       (method) => this.#use(method),
     );

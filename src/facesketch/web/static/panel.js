@@ -4,6 +4,7 @@ import { $, choice, element, fillFieldset } from "./dom.js";
 
 const RARE_OPTIONS = ["aligned", "seed"];
 const STARTING_VALUES = { size: 1000 }; // a phone photo's own height would make every change slow
+const TITLES = { size: "height, px" };
 const SETTING = "set-";
 
 export class Panel {
@@ -19,7 +20,7 @@ export class Panel {
     for (const [name, schema] of Object.entries(options)) {
       if (name === "face") continue; // chosen from pictures
       $(RARE_OPTIONS.includes(name) ? "rare-options" : "options").append(
-        control(name, schema, { value: STARTING_VALUES[name] }),
+        control(name, schema, { value: STARTING_VALUES[name], title: TITLES[name] }),
       );
     }
     this.#showStyle();
