@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import skimage.data
@@ -50,6 +52,37 @@ def test_a_tightly_cropped_face_is_found(astronaut, box):
 def test_other_things_are_not_faces(name):
     with pytest.raises(NoFaceError):
         Portrait.of(images.read_photo(getattr(skimage.data, name)()), DrawOptions())
+
+
+def test_a_doubtful_pattern_in_a_large_photo_is_not_a_face():
+    assert faces(Image.fromarray(skimage.data.coffee()).resize((4000, 3000))) == []
+
+
+def test_a_face_a_third_as_large_as_another_is_found(astronaut):
+    group = Image.new("RGB", (3000, 2000), "grey")
+    group.paste(Image.fromarray(astronaut).resize((1800, 1800)))
+    group.paste(Image.fromarray(astronaut).resize((600, 600)), (2200, 500))
+    assert len(faces(group)) == 2
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_everyone_in_a_turned_group_is_found_once(astronaut, quarters):
+    assert len(faces(np.rot90(np.tile(astronaut[:300, 80:380], (2, 4, 1)), quarters))) == 8
+
+
+def test_a_crowd_shares_the_picture_and_has_a_limit(astronaut):
+    (face,) = faces(astronaut)
+    places = np.random.default_rng(0).uniform(0, 120, (201, 3)) * (1, 1, 0)
+    crowd = [
+        replace(face, mesh=face.mesh + place + (n % 8 * 220, n // 8 * 300, 0))
+        for n, place in enumerate(places)
+    ]
+    photo, options = Pyramid(np.zeros((2000, 2100, 3), np.uint8)), DrawOptions(face="all")
+    portrait = Portrait.framed(photo, crowd[:48], options)
+    part = portrait.grid.cropped(500, 500, 1100, 1300).resized(0.2)
+    assert sum(portrait.share(sitter, part) for sitter in portrait.sitters) == pytest.approx(1, abs=0.01)
+    with pytest.raises(ImageError, match="201 faces"):
+        Portrait.framed(photo, crowd, options)
 
 
 def test_faces_are_chosen_by_size_or_from_the_left(astronaut):

@@ -14,8 +14,10 @@ from facesketch.geometry import CANVAS_EYES, Grid, Pyramid, apply, resizing, shi
 _INPUT = 128
 _SMALLEST_TILE = 200  # pixels; it shows faces down to about 30
 _MOST_TILES = 1500  # in one level, which bounds the time for a picture with no face
-_TILE_IN_EYE_DISTANCES = 9  # smaller tiles than this only show passers-by, far smaller than the largest face
-_LEAST_DETECTION, _LEAST_MESH = -0.5, 0.0  # logits
+_TILE_IN_EYE_DISTANCES = 4.5  # smaller tiles only add passers-by, under a third of the largest face
+_LEAST_DETECTION, _LEAST_MESH, _LEAST_SUM = -0.5, 0.0, 1.0  # logits
+_HOPELESS_MESH = -5.0  # after one pass; most false detections end there
+_LIKELY_DETECTION, _LIKELY_MESH = 0.0, 4.0
 _SURE_DETECTION, _SURE_MESH = 0.8, 8.0
 _CERTAIN_MESH = 16.0  # a face read upside down can seem sure, but not certain
 _TURN_HANDICAP = 4.0
@@ -44,6 +46,20 @@ class _Find(NamedTuple):
     def sure(self) -> bool:
         return self.score > _SURE_DETECTION and self.face.confidence > _SURE_MESH
 
+    @property
+    def likely(self) -> bool:
+        return self.score > _LIKELY_DETECTION and self.face.confidence > _LIKELY_MESH
+
+    @property
+    def quarters(self) -> int:
+        """How many quarter turns set the face upright."""
+        cosine, sine = self.face.to_canvas[:2, 0]
+        return round(np.arctan2(sine, cosine) / (np.pi / 2)) % 4
+
+    @property
+    def possible(self) -> bool:
+        return self.face.confidence > max(_LEAST_MESH, _LEAST_SUM - self.score)
+
 
 def find_faces(photo: Pyramid) -> list[Face]:
     """The faces from left to right. A picture that lies on its side or upside down is searched turned."""
@@ -53,17 +69,19 @@ def find_faces(photo: Pyramid) -> list[Face]:
         tiles = _tiles(photo.size, side)
         if len(tiles) > _MOST_TILES:
             break
-        for turn in range(4 if level < 3 else 1):
-            if turn and any(find.certain or (level and find.sure) for find in finds):
-                break
+        undecided = level < 3 and not any(find.sure for find in finds)
+        for turn in range(4):
+            lying = {find.quarters for find in finds if find.certain}  # the others will lie the same way
+            if turn and not (turn in lying if lying else undecided):
+                continue
             for tile in tiles:
                 finds = _search(photo, tile, turn, finds, only_sure=turn > 0 or level > 2)
         side /= 2
-        largest = max((find.face.eye_distance for find in finds if find.sure), default=0)
+        largest = max((find.face.eye_distance for find in finds if find.likely), default=0)
         if side < max(_SMALLEST_TILE, _TILE_IN_EYE_DISTANCES * largest):
             break
     if any(find.sure for find in finds):  # beside a clear face, a faint one is mostly a pattern
-        finds = [find for find in finds if find.sure or (find.score > 0 and find.face.confidence > 4)]
+        finds = [find for find in finds if find.likely]
     if any(find.certain and find.turned for find in finds):  # the picture is turned, so those were misread
         finds = [find for find in finds if find.certain or find.turned]
     if not finds:  # a face that fills the frame needs room around it
@@ -77,9 +95,9 @@ def largest_face(faces: list[Face]) -> Face:
 
 
 def _tiles(size: Size, side: float) -> list[Transform]:
-    """Transforms to the detector's input, for squares that cover the picture and overlap by a third."""
+    """Transforms to the detector's input, for squares that cover the picture and overlap by a quarter."""
     xs, ys = (
-        np.linspace(0, length - side, 1 + int(np.ceil((length - side) / (side * 2 / 3))))
+        np.linspace(0, length - side, 1 + int(np.ceil((length - side) / (side * 3 / 4))))
         if length > side
         else [(length - side) / 2]
         for length in size
@@ -99,8 +117,10 @@ def _search(
         nose = apply(np.linalg.inv(rough), np.array([100.0, 145.0]))
         if any(find.certain and _covers(find.face, nose) for find in finds):
             continue
+        if score <= _SURE_DETECTION and (only_sure or fit_face(photo, rough, 1).confidence < _HOPELESS_MESH):
+            continue
         new = _Find(fit_face(photo, rough), score, turn > 0)
-        if new.face.confidence < _LEAST_MESH or (only_sure and not new.sure):
+        if not (new.sure if only_sure else new.possible):
             continue
         same = [_covers(old.face, new.face.centre) or _covers(new.face, old.face.centre) for old in finds]
         if all(_rank(new) > _rank(old) for old, overlaps in zip(finds, same, strict=True) if overlaps):

@@ -1,7 +1,7 @@
 """A portrait: the photo, the faces to draw and the grid to draw them on."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -30,6 +30,7 @@ MAX_FACES = 200
 _FRAME = (240, 300)
 _EYE_LINE = 132
 _EDGE_FADE = 14  # canvas pixels
+_NEIGHBOURS = 10
 
 
 class Sitter:
@@ -115,18 +116,26 @@ class Portrait:
         """Where a sitter, and no other face that was found, is the nearest. All the shares sum to 1."""
         if len(self.faces) < 2:
             return np.ones(grid.size[::-1], np.float32)
+        total = reduce(np.logaddexp, (_claim(face, grid) for face in _rivals(sitter.face, self.faces, grid)))
+        return np.exp(_claim(sitter.face, grid) - total)
 
-        def claim(face: Face) -> np.ndarray:
-            # Distance from a line that runs from the forehead down the body, in the face's canvas pixels.
-            u, v = coordinates(face.to_canvas @ np.linalg.inv(grid.from_photo), grid.size)
-            middle = np.float32(apply(face.to_canvas, face.centre)[0])
-            distance = np.hypot(u - middle, np.maximum(110 - v, 0) + np.maximum(v - 180, 0) / 4)
-            return -distance / 4
 
-        total = claim(self.faces[0])
-        for face in self.faces[1:]:
-            total = np.logaddexp(total, claim(face))
-        return np.exp(claim(sitter.face) - total)
+def _claim(face: Face, grid: Grid) -> np.ndarray:
+    """A logit that falls with the distance from a line that runs from the forehead down the body."""
+    u, v = coordinates(face.to_canvas @ np.linalg.inv(grid.from_photo), grid.size)
+    middle = np.float32(apply(face.to_canvas, face.centre)[0])
+    return -np.hypot(u - middle, np.maximum(110 - v, 0) + np.maximum(v - 180, 0) / 4) / 4
+
+
+def _rivals(own: Face, faces: list[Face], grid: Grid) -> list[Face]:
+    """The faces that bound one's share, found on a few points so that a crowd costs little more a head."""
+    coarse = grid.resized(min(1, 32 / max(grid.size)))
+    claims = np.stack([_claim(face, coarse).ravel() for face in faces])
+    index = faces.index(own)
+    contested = (np.minimum(claims, claims[index]) - claims.max(axis=0)).max(axis=1)
+    neighbours = np.argsort(-contested)[:_NEIGHBOURS]
+    unbounded = claims[index] > claims[neighbours].max(axis=0) - 12  # a large face also leads far away
+    return [faces[each] for each in sorted({index, *neighbours, *claims.argmax(axis=0)[unbounded]})]
 
 
 def _chosen(faces: list[Face], choice: str) -> list[Face]:
