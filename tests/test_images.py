@@ -1,4 +1,6 @@
 import io
+import os
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -91,17 +93,58 @@ def test_arrays_in_the_documented_forms(astronaut):
         (b"", "empty"),
         (b"hello", "not a picture"),
         (saved(Image.effect_noise((99, 99), 50), "JPEG")[:900], "cut off"),
-        (b"P5 20000 20000 255 ", "megapixels"),
+        (b"P5 16000 16000 255 ", "250 megapixels"),
+        (b"P5 90000 90000 255 ", "250 megapixels"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not a picture"),
+        (saved(Image.new("RGB", (160, 120)), "TIFF", tiffinfo={254: 1}), "camera raw"),
         ("no-such-file.jpg", "no-such-file.jpg"),
         (np.zeros((3, 50, 50), np.uint8), r"\(3, 50, 50\)"),
         (np.full((9, 9), 200.0), "float64"),
         ([1, 2], "list"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_bad_pictures_name_their_cause(picture, cause):
     with pytest.raises(ImageError, match=cause):
         images.read_photo(picture)
+
+
+def test_heic_without_its_extra_names_it(picture, monkeypatch):
+    monkeypatch.setattr(images, "_FORMATS", [name for name in images._FORMATS if name != "HEIF"])
+    with pytest.raises(ImageError, match=r"pip install.*\[heic\]"):
+        images.read_photo(saved(picture, "HEIF"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_phones_200_megapixels_are_read_at_half_size_and_pillows_limit_stays():
+    limit = Image.MAX_IMAGE_PIXELS
+    assert images.read_photo(saved(Image.new("L", (16320, 12240)), "JPEG")).shape == (6120, 8160, 3)
+    assert limit == Image.MAX_IMAGE_PIXELS
+
+
+def test_every_form_is_halved_alike(picture, monkeypatch):
+    monkeypatch.setattr(images, "MAX_OUTPUT_PIXELS", 30_000)
+    for form in picture, saved(picture, "PNG"), saved(picture, "JPEG"):
+        assert error(images.read_photo(form), picture.reduce(2)) < 4
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "film.mp4").open("wb") as file:
+        file.truncate(3 * 2**30)
+    with pytest.raises(ImageError, match=r"film\.mp4.*2 GiB"):
+        images.read_photo(tmp_path / "film.mp4")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF"])
+def test_any_damaged_header_is_read_or_refused(picture, tmp_path, format):
+    whole = saved(picture.reduce(8), format)
+    for at in range(300):
+        (tmp_path / "damaged").write_bytes(whole[:at] + b"\0" + whole[at + 1 :])
+        assert images.read_record(tmp_path / "damaged") is None
+        with suppress(ImageError):
+            assert images.read_photo(tmp_path / "damaged").shape[2] == 3
 
 
 @pytest.mark.parametrize("format", ["PNG", "JPEG", "WEBP"])
@@ -116,3 +159,14 @@ def test_folders_are_searched_without_their_clutter(tmp_path):
     for name in "a.JPG", "sub [1]/é.png", "._a.JPG", ".DS_Store", "Thumbs.db", "notes.txt":
         (tmp_path / name).touch()
     assert images.find_pictures(tmp_path) == [tmp_path / "a.JPG", tmp_path / "sub [1]/é.png"]
+
+
+def test_a_forbidden_folder_is_not_passed_over_in_silence(tmp_path, monkeypatch):
+    def scan(folder, allowed=os.scandir):
+        if str(folder).endswith("locked"):
+            raise PermissionError(13, "Permission denied", folder)
+        return allowed(folder)
+
+    (tmp_path / "locked").mkdir()
+    monkeypatch.setattr(os, "scandir", scan)  # root may list anything
+    assert images.find_pictures(tmp_path) == [tmp_path / "locked"]

@@ -2,20 +2,26 @@
 
 import io
 import os
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from facesketch.arrays import Grey, Rgb
 from facesketch.errors import ImageError, SettingError
+from facesketch.options import MAX_OUTPUT_PIXELS
+
+# Pillow knows many more formats, and hands some of them to other programs.
+_FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"]
 
 with suppress(ImportError):
     import pillow_heif
 
     pillow_heif.register_heif_opener()
+    _FORMATS.append("HEIF")
 
 Picture: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
 
@@ -24,29 +30,45 @@ PICTURE_SUFFIXES = frozenset(
     | {".pgm", ".ppm", ".pnm", ".avif", ".heic", ".heif"}
 )
 OUTPUT_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+MAX_PIXELS = 250_000_000
+MAX_FILE_BYTES = 2 * 2**30
+_TOO_LARGE = f"the picture is past the limit of {MAX_PIXELS // 10**6} megapixels"
 _RECORD_PREFIX = "facesketch "
+_opening = threading.Lock()
 
 
 def find_pictures(folder: Path) -> list[Path]:
-    """Every picture in a folder and its subfolders, in order, without hidden files and folders."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in PICTURE_SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    )
+    """Every picture in a folder and its subfolders, in order, without hidden files and folders.
+
+    A folder that may not be listed stands for its pictures, so that reading it reports the cause.
+    """
+    found = []
+
+    def keep_forbidden(error: OSError) -> None:
+        if isinstance(error, PermissionError):
+            found.append(Path(error.filename))
+
+    for parent, folders, names in os.walk(folder, onerror=keep_forbidden):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        found.extend(path for path in paths if path.suffix.lower() in PICTURE_SUFFIXES)
+    return sorted(found)
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
     try:
+        if Path(path).stat().st_size > MAX_FILE_BYTES:
+            raise ImageError(f"cannot read {path}: it is past the limit of {MAX_FILE_BYTES >> 30} GiB")
         return Path(path).read_bytes()
     except OSError as error:
         raise ImageError(f"cannot read {path}: {error.strerror}") from error
 
 
 def read_photo(picture: Picture) -> Rgb:
-    """Any accepted picture as upright 8-bit sRGB, with transparent parts on white."""
+    """Any accepted picture as upright 8-bit sRGB, with transparent parts on white.
+
+    One with more pixels than an output may have is halved, so that its own frame can be drawn.
+    """
     if isinstance(picture, np.ndarray):
         picture = _from_array(picture)
     elif isinstance(picture, str | os.PathLike):
@@ -54,18 +76,43 @@ def read_photo(picture: Picture) -> Rgb:
     elif not isinstance(picture, bytes | Image.Image):
         raise ImageError(f"a picture is a path, bytes, a PIL image or an array, not {type(picture).__name__}")
     try:
-        image = Image.open(io.BytesIO(picture)) if isinstance(picture, bytes) else picture.copy()
-        photo = np.asarray(_normalised(image))
+        if isinstance(picture, bytes):
+            image = open_header(io.BytesIO(picture))
+            if _pixels(image) > MAX_OUTPUT_PIXELS:
+                image.draft(None, (image.width // 2, image.height // 2))  # a JPEG is never held whole
+        else:
+            _pixels(picture)
+            image = picture.copy()
+        image = _normalised(image)
+        photo = np.asarray(image.reduce(2) if _pixels(image) > MAX_OUTPUT_PIXELS else image)
     except UnidentifiedImageError as error:
         raise ImageError(_why_unidentified(picture)) from error
     except Image.DecompressionBombError as error:
-        limit = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
-        raise ImageError(f"the picture is past the limit of {limit} megapixels") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise ImageError(_TOO_LARGE) from error
+    except (ImageError, MemoryError):
+        raise
+    except Exception as error:  # each decoder has errors of its own
         raise ImageError(f"the picture is damaged or cut off ({error})") from error
     if not photo.size:
         raise ImageError("the picture has no pixels")
     return photo
+
+
+def open_header(source: io.BytesIO | Path) -> Image.Image:
+    """The header, under our limit on pixels. Pillow's own is below a phone's photos and is global,
+    so it is changed only for this moment."""
+    with _opening:
+        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+        try:
+            return Image.open(source, formats=_FORMATS)
+        finally:
+            Image.MAX_IMAGE_PIXELS = theirs
+
+
+def _pixels(image: Image.Image) -> int:
+    if image.width * image.height > MAX_PIXELS:
+        raise ImageError(_TOO_LARGE)
+    return image.width * image.height
 
 
 def read_grey(picture: Picture) -> Grey:
@@ -93,6 +140,8 @@ def _from_array(array: np.ndarray) -> Image.Image:
 
 
 def _normalised(image: Image.Image) -> Image.Image:
+    if image.format == "TIFF" and image.getexif().get(ExifTags.Base.NewSubfileType) == 1:
+        raise ImageError("only a preview of this camera raw file can be read; export it as JPEG or TIFF")
     ImageOps.exif_transpose(image, in_place=True)
     profile = image.info.get("icc_profile")
     if image.mode == "F":
@@ -114,7 +163,7 @@ def _normalised(image: Image.Image) -> Image.Image:
 def _why_unidentified(content: object) -> str:
     if content == b"":
         return "the file is empty"
-    if isinstance(content, bytes) and content[4:11] == b"ftyphei" and "HEIF" not in Image.OPEN:
+    if isinstance(content, bytes) and content[4:11] == b"ftyphei" and "HEIF" not in _FORMATS:
         return 'HEIC needs the heic extra: pip install ".[heic]" in the facesketch folder'
     return "the file is not a picture in a known format"
 
@@ -147,9 +196,9 @@ def encode(image: Image.Image, format: str = "PNG", record: str = "") -> bytes:
 def read_record(path: Path) -> str | None:
     """What `encode` recorded in a file, or None if it is not one of our sketches."""
     try:
-        with Image.open(path) as image:
+        with open_header(path) as image:
             stored = image.info.get("comment") or image.info.get("xmp") or ""
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except Exception:  # whatever is wrong with it is reported when it is read as a photo
         return None
-    text = stored.decode("latin-1") if isinstance(stored, bytes) else stored
+    text = stored.decode("latin-1") if isinstance(stored, bytes) else str(stored)
     return text.removeprefix(_RECORD_PREFIX) if text.startswith(_RECORD_PREFIX) else None
