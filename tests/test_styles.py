@@ -1,4 +1,5 @@
 import json
+import os
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
@@ -12,8 +13,11 @@ from PIL import Image
 
 from facesketch import Style, StyleError, images
 from facesketch.files import cache_folder
+from facesketch.geometry import CANVAS, resizing
+from facesketch.style import manifest
 from facesketch.style.cache import derived
 from facesketch.style.manifest import BUILTIN, BUILTIN_FOLDER
+from facesketch.style.pair import Crop
 from facesketch.style.pairing import pair_names
 
 
@@ -86,6 +90,15 @@ def test_build_aligns_pairs_and_lists_what_it_left_out(small, tmp_path, command)
     assert np.abs(read.canvas_sketch - pair.canvas_sketch).mean() < 0.04
     assert images.read_photo(read.photo.png).shape == (500, 400, 3)
     assert command(*arguments).returncode == 1
+    assert command(*arguments[:-1], tmp_path / "photos/a.jpg", "--overwrite").returncode == 2
+
+
+def test_a_cameras_resolution_is_cut_to_four_times_the_canvas(small):
+    photo = small.pairs[0].canvas_photo
+    large = np.asarray(Image.fromarray(photo).resize((2000, 2500)))
+    crop = Crop.of(large, resizing((2000, 2500), CANVAS))
+    assert images.read_photo(crop.png).shape == (1000, 800, 3)
+    assert np.abs(replace(small.pairs[0], photo=crop).canvas_photo.astype(int) - photo).mean() < 1
 
 
 def test_cuhk_pairs_as_it_is_distributed(data):
@@ -116,12 +129,43 @@ def with_manifest(style, path, change):
         ({"format": 2}, "newer"),
         ({"pairs": [{}] * 20_001}, "limit"),
         ({"name": 3}, "damaged"),
+        ({"inherited": [" ".join(["00"] * 32)]}, "damaged"),
         ({"weights": ["x"]}, "damaged"),
     ],
 )
 def test_a_bad_manifest_is_refused(small, tmp_path, change, cause):
     with pytest.raises(StyleError, match=cause):
         Style.load(with_manifest(small, tmp_path / "s.style", change))
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+)
+
+
+@given(st.sampled_from(["format", "name", "licence", "method", "weights", "inherited", "pairs"]), JSON)
+def test_any_manifest_is_refused_or_can_be_saved_again(small, tmp_path_factory, key, value):
+    path = with_manifest(small, tmp_path_factory.getbasetemp() / "changed.style", {key: value})
+    try:
+        read = Style.load(path)
+    except StyleError as error:
+        assert str(path) in str(error)
+    else:
+        read.save(path)
+        assert Style.load(path).digest == read.digest
+
+
+@pytest.mark.parametrize(
+    ("packing", "cause"), [(zipfile.ZIP_DEFLATED, "limit"), (zipfile.ZIP_BZIP2, "unusual")]
+)
+def test_a_file_that_unpacks_without_bound_is_refused(small, tmp_path, monkeypatch, packing, cause):
+    small.save(path := tmp_path / "s.style")
+    monkeypatch.setattr(manifest, "MAX_UNPACKED", path.stat().st_size + 10**5)
+    with zipfile.ZipFile(path, "a", packing) as archive:
+        archive.writestr("padding", bytes(10**6 if cause == "limit" else 1))
+    with pytest.raises(StyleError, match=cause):
+        Style.load(path)
 
 
 @given(st.floats(0, 1, exclude_max=True), st.integers(1, 255), st.booleans())
@@ -150,6 +194,14 @@ def test_the_cache_is_reused_and_rebuilt_when_damaged(small):
     assert derived(small, "test", rows)["testrows"].tolist() == [[0, 0, 0], [1, 1, 1]]
     derived(replace(small, pairs=small.pairs[:2]), "test", rows)
     assert len(made) == 3
+
+
+def test_what_a_killed_process_left_in_the_cache_goes(small):
+    derived(small, "first", lambda: [{"rows": np.zeros(1)}])
+    old, in_use = (cache_folder() / "derived" / name for name in (".old.part", ".new.part"))
+    old.touch(), in_use.touch(), os.utime(old, (0, 0))
+    derived(small, "second", lambda: [{"rows": np.zeros(1)}])
+    assert (old.exists(), in_use.exists()) == (False, True)
 
 
 def test_built_in_styles_are_small_and_state_their_terms(command):

@@ -26,8 +26,11 @@ def build(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
 ) -> None:
     """Pair two folders by file name, align the pairs and store them as a style."""
+    from facesketch.images import PICTURE_SUFFIXES
     from facesketch.style.style import Style
 
+    if output.is_dir() or output.suffix.lower() in PICTURE_SUFFIXES:
+        raise SettingError(f"{output} names a folder or a picture; name a style file, such as mine.style")
     if output.exists() and not overwrite:
         raise OutputError(f"{output} exists; --overwrite replaces it, and any training in it")
     style = Style.from_folders(photos, sketches, aligned)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import time
 import zlib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
@@ -16,6 +17,7 @@ from facesketch.style.style import Style
 
 Rows = Iterable[Mapping[str, np.ndarray]]
 _KEPT_BYTES = 16 * 2**30  # beyond this, the entries that were used longest ago go
+_ABANDONED_SECONDS = 24 * 3600
 
 
 def derived(style: Style, recipe: object, make: Callable[[], Rows]) -> dict[str, np.ndarray]:
@@ -77,6 +79,9 @@ def _crc(path: Path) -> int:
 def _trim(folder: Path) -> None:
     total = 0
     with suppress(OSError):  # another process may be trimming too
+        for part in folder.glob(".*.part"):  # left by a killed process
+            if time.time() - part.stat().st_mtime > _ABANDONED_SECONDS:
+                part.unlink()
         for index in sorted(folder.glob("*.json"), key=lambda path: -path.stat().st_mtime):
             parts = list(folder.glob(f"{index.stem}.*"))
             total += sum(part.stat().st_size for part in parts)

@@ -1,6 +1,7 @@
 """A style file's manifest, and the built-in styles' names. Light enough for `style list`."""
 
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ FORMAT = 1
 MAX_PAIRS = 20_000
 MAX_UNPACKED = 8 * 2**30
 _MAX_MANIFEST = 64 * 2**20
+_COMPRESSIONS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # zipfile unpacks the others without a bound
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 BUILTIN = ("pencil", "outline", "bold", "fine")
@@ -24,7 +26,7 @@ def locate(style: str | Path) -> Path:
     """The file of a built-in style's name, or of a path."""
     if isinstance(style, str) and style in BUILTIN:
         return BUILTIN_FOLDER / f"{style}.style"
-    if not Path(style).is_file():
+    if not os.path.isfile(style):  # noqa: PTH113  (Path.is_file raises on a name that is too long)
         raise StyleError(f"{style} is neither a style file nor a built-in style ({', '.join(BUILTIN)})")
     return Path(style)
 
@@ -36,6 +38,8 @@ def opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED:
                 raise StyleError(f"{path} unpacks to more than the limit of {MAX_UNPACKED >> 30} GiB")
+            if any(entry.compress_type not in _COMPRESSIONS for entry in archive.infolist()):
+                raise ValueError("it is compressed in an unusual way")
             if archive.getinfo("manifest.json").file_size > _MAX_MANIFEST:
                 raise ValueError("its manifest is too large")
             manifest = json.loads(archive.read("manifest.json"))

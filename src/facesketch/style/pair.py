@@ -11,26 +11,41 @@ from facesketch.arrays import Grey, Rgb, Transform
 from facesketch.errors import ImageError, NoFaceError
 from facesketch.face.detection import find_faces, largest_face
 from facesketch.face.landmarks import Face
-from facesketch.geometry import CANVAS, CANVAS_EYES, Pyramid, apply, blur, bounds, shift, size_of, warp
+from facesketch.geometry import (
+    CANVAS,
+    CANVAS_EYES,
+    Grid,
+    Pyramid,
+    apply,
+    blur,
+    bounds,
+    scale_of,
+    size_of,
+    warp,
+)
 from facesketch.style.fingerprint import fingerprint
 
 _KEPT = np.array([[-100, -60], [300, -60], [300, 380], [-100, 380]])  # around the canvas: hair, shoulders
+_FINEST = 4  # pixels to a canvas pixel; at a camera's resolution a pair would take tens of megabytes
 _ON_CANVAS, _ON_PHOTO = 4.0, 6.0  # how far off the eyes may be, in canvas pixels
 
 
 @dataclass(frozen=True, eq=False)
 class Crop:
-    """A picture at its source's resolution. It stays a PNG in memory until it is needed."""
+    """A picture at its source's resolution, up to a limit. It stays a PNG in memory until it is needed."""
 
     png: bytes
     to_canvas: Transform
 
     @classmethod
     def of(cls, picture: np.ndarray, to_canvas: Transform) -> "Crop":
-        left, top, right, bottom = bounds(apply(np.linalg.inv(to_canvas), _KEPT), size_of(picture))
-        kept = picture[top:bottom, left:right]
+        around = bounds(apply(np.linalg.inv(to_canvas), _KEPT), size_of(picture))
+        grid = (
+            Grid(size_of(picture), np.eye(3)).cropped(*around).resized(min(1, _FINEST * scale_of(to_canvas)))
+        )
+        kept = warp(picture, grid.from_photo, grid.size)
         image = images.to_image(kept) if kept.ndim == 2 else Image.fromarray(kept)
-        return cls(images.encode(image), to_canvas @ shift(left, top))
+        return cls(images.encode(image), to_canvas @ np.linalg.inv(grid.from_photo))
 
 
 @dataclass(frozen=True, eq=False)

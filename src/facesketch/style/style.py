@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -136,9 +137,9 @@ def _text(value: Any) -> str:
 
 
 def _fingerprint(value: Any) -> str:
-    if len(bytes.fromhex(value)) != 32:
-        raise ValueError("a fingerprint has the wrong length")
-    return _text(value)
+    if not re.fullmatch("[0-9a-f]{64}", value):
+        raise ValueError("a fingerprint is not 64 hexadecimal digits")
+    return value
 
 
 def _read_crop(archive: zipfile.ZipFile, name: str, rows: Any) -> Crop:
