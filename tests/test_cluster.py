@@ -78,7 +78,9 @@ def test_a_local_cluster_leaves_the_environment_alone(monkeypatch):
     assert dict(os.environ) == before
 
 
-@pytest.mark.parametrize("cluster", ["locl", "local:0", "local:x", ""])
+@pytest.mark.parametrize(
+    "cluster", ["locl", "local:0", "local:x", "", "tcp://127.0.0.1:port", "tcp://127.0.0.1"]
+)
 def test_a_wrong_name_is_refused(cluster):
     with pytest.raises(SettingError, match="local, local:N or"):
         list(mapped(work.identify, "a", cluster))

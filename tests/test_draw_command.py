@@ -1,7 +1,9 @@
 import io
 import json
+import os
 import shutil
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -63,6 +65,49 @@ def test_bad_files_are_reported_and_the_rest_are_drawn(draw, photo_file):
     assert "facesketch: cannot read gone.jpg: No such file or directory\n" in err
     assert err.splitlines()[-1].startswith("1 drawn, 0 up to date, 3 failed")
     assert list(Path("out").iterdir()) == [Path("out/me.png")]
+
+
+@pytest.mark.parametrize("name", ["out.png", "out.jpg", "out.webp"])
+def test_an_output_carries_none_of_the_photos_metadata(draw, astronaut, name):
+    exif = Image.Exif()
+    exif.get_ifd(0x8825)[18] = "secret place"  # among the GPS tags
+    Image.fromarray(astronaut).save("me.jpg", exif=exif, comment="secret", xmp=b"secret")
+    assert Path("me.jpg").read_bytes().count(b"secret") == 3
+    assert draw("me.jpg", "-o", name)[0] == 0
+    assert b"secret" not in Path(name).read_bytes()
+    assert facesketch.draw("me.jpg", size=100).info == {}
+
+
+def test_a_replaced_file_stays_private(draw, photo_file):
+    Path("me.sketch.png").touch(0o600)
+    assert draw("me.png", "--overwrite")[0] == 0
+    assert Path("me.sketch.png").stat().st_mode & 0o777 == 0o600
+
+
+def test_odd_names_stay_usable_on_stdout_and_harmless_on_stderr(command, photo_file, tmp_path):
+    photo_file.rename(tmp_path / os.fsdecode(b"caf\xe9.png"))
+    (tmp_path / "a\x1b[2J\nb.pgm").write_bytes(b"P5 16000 16000 255 ")
+    done = command("draw", ".", "--size", 100, input=b"", cwd=tmp_path, env=os.environ | {"PYTHONUTF8": "1"})
+    assert done.stdout == b"caf\xe9.sketch.png\n"
+    assert done.stderr.splitlines()[:-1] == [
+        rb"facesketch: a\x1b[2J\nb.pgm: the picture is past the limit of 250 megapixels"
+    ]
+
+
+def test_a_kill_in_the_middle_of_a_write_leaves_the_old_file_alone(draw, photo_file, monkeypatch):
+    Path("me.sketch.png").write_text("old")
+    monkeypatch.setattr(os, "fsync", lambda descriptor: signal.raise_signal(signal.SIGTERM))
+    assert draw("me.png", "--overwrite") == (143, "", "")
+    assert sorted(map(str, Path().iterdir())) == ["me.png", "me.sketch.png"]
+    assert Path("me.sketch.png").read_text() == "old"
+
+
+def test_a_full_disk_behind_stdout_gets_one_line():
+    with Path("/dev/full").open("w") as full:
+        call = [sys.executable, "-m", "facesketch", "style", "list"]
+        done = subprocess.run(call, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "No space left" in done.stderr
 
 
 def test_an_empty_folder_is_an_error(draw):

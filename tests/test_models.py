@@ -50,3 +50,9 @@ def test_callers_at_once_share_one_download(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda _: models.load(shared, tmp_path), range(4))) == [GOOD] * 4
     assert len(waiting) == 1
+
+
+def test_a_folder_that_cannot_be_written_stops_the_work_at_once(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(ModelError, match=r"cannot write.*FACESKETCH_MODELS"):
+        models.load(model(GOOD)[0], tmp_path / "file" / "models")

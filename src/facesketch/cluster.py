@@ -73,7 +73,7 @@ def map_tasks(
 @contextmanager
 def _connected(cluster: str, item_count: int | None) -> "Iterator[Client]":
     local = re.fullmatch(r"local(?::([1-9][0-9]{0,2}))?", cluster)
-    if not local and (cluster.startswith("local:") or ":" not in cluster):
+    if not local and not re.fullmatch(r"((tcp|tls)://)?(?!local:)[^/\s]+:[0-9]{1,5}", cluster):
         raise SettingError(f"cluster must be local, local:N or tcp://HOST:PORT, not {cluster!r}")
     try:
         import dask

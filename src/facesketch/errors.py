@@ -22,7 +22,7 @@ class SettingError(FacesketchError, ValueError):
 
 
 class ModelError(FacesketchError):
-    """A pretrained file could not be fetched."""
+    """A pretrained file could not be fetched or stored."""
 
 
 class OutputError(FacesketchError):

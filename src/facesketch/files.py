@@ -32,6 +32,8 @@ def replacing(path: Path) -> Iterator[Path]:
     temporary = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with _writing(path):
+            with suppress(FileNotFoundError):  # a private file stays private
+                temporary.touch(path.stat().st_mode & 0o666 | 0o600)
             yield temporary
             with temporary.open("rb+") as written:
                 os.fsync(written.fileno())

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from facesketch import progress
-from facesketch.errors import ModelError
+from facesketch.errors import ModelError, OutputError
 from facesketch.files import cache_folder, locked, write_atomically
 
 _ATTEMPTS = 2
@@ -39,12 +39,14 @@ def load(model: Pretrained, folder: Path | None = None) -> bytes:
     path = (folder or models_folder()) / model.name
     if content := _stored(model, path):
         return content
-    with locked(path):
-        if content := _stored(model, path):  # another process fetched it while we waited
-            return content
-        content = _fetch(model, path.parent)
-        write_atomically(path, content)
-        return content
+    try:
+        with locked(path):
+            if not (content := _stored(model, path)):  # another process may have fetched it while we waited
+                content = _fetch(model, path.parent)
+                write_atomically(path, content)
+    except OutputError as error:
+        raise ModelError(f"{error}; models need a folder that can be written (FACESKETCH_MODELS)") from error
+    return content
 
 
 def _stored(model: Pretrained, path: Path) -> bytes | None:

@@ -1,5 +1,6 @@
 """Options and output that several commands share."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -16,15 +17,21 @@ Sets = Annotated[
 ]
 
 
+def printable(text: object) -> str:
+    """Names come from users' files: their control characters are shown, not obeyed by the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], str(text))
+
+
 def say(message: str) -> None:
     """A message on stderr, above any progress bar."""
     from facesketch.progress import console
 
-    console.print(message)
+    console.print(printable(message))
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
     """Plain columns on stdout, the first row being the header."""
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

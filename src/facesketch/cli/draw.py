@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facesketch.cli.cluster_option import Cluster
-from facesketch.cli.common import Device, Json, Seed, Sets, say
+from facesketch.cli.common import Device, Json, Seed, Sets, printable, say
 from facesketch.errors import SettingError
 from facesketch.options import DrawOptions
 from facesketch.settings import parse_sets
@@ -138,4 +138,4 @@ def _print_outcome(outcome: "Outcome", as_json: bool) -> None:
         line = {"input": str(task.input), **result, "seconds": round(outcome.seconds, 3), **extra}
         progress.print_result(json.dumps(line))
     elif not outcome.error and task.output != outputs.STREAM:
-        progress.print_result(str(task.output))
+        progress.print_result(printable(task.output) if sys.stdout.isatty() else str(task.output))
