@@ -132,7 +132,7 @@ def test_adding_is_incremental(folder, tmp_path):
 def test_bad_photos_are_reported_and_never_indexed(gallery, folder, tmp_path):
     (tmp_path / "empty").mkdir()
     outcomes = gallery.add([folder / "coffee.png", tmp_path / "missing.jpg", tmp_path / "empty"])
-    for outcome, cause in zip(outcomes, ("no face", "No such file", "no photos"), strict=True):
+    for outcome, cause in zip(outcomes, ("no face", "No such file", "no pictures"), strict=True):
         assert outcome.status == "failed" and cause in outcome.error
     assert gallery.info().photos == len(NAMES)
     for wrong in "", b"\x89PNG", [Image.new("L", (9, 9))]:

@@ -13,7 +13,7 @@ import typer
 
 import facesketch
 from facesketch.cli.cluster_option import Cluster
-from facesketch.cli.common import Json, print_table, say
+from facesketch.cli.common import Json, print_table, printable, say
 from facesketch.errors import ImageError, NoFaceError, OutputError, SettingError
 
 if TYPE_CHECKING:
@@ -98,6 +98,7 @@ def search(
 ) -> None:
     """Rank the gallery's photos by likeness to each sketch. They are candidates, not identifications."""
     from facesketch import images
+    from facesketch.gallery.indexing import read_given
     from facesketch.gallery.sheet import ContactSheet
 
     gallery = facesketch.Gallery(file)
@@ -110,9 +111,7 @@ def search(
     failed = False
     for path in paths:
         try:
-            if path.is_dir():
-                raise ImageError("the folder holds no pictures")
-            content = sys.stdin.buffer.read() if path == _STDIN else images.read_bytes(path)
+            content = sys.stdin.buffer.read() if path == _STDIN else read_given(path)
             matches = gallery.search(content, top, eyes)
         except (ImageError, NoFaceError) as error:
             failed = True
@@ -139,7 +138,7 @@ def _show_matches(sketch: Path, matches: "Sequence[Match]", as_json: bool) -> No
         ]
         print(json.dumps({"sketch": str(sketch), "matches": found}), flush=True)
         return
-    print(f"Candidates for {sketch} (not identifications):")
+    print(f"Candidates for {printable(sketch)} (not identifications):")
     rows = [(rank, f"{match.score:.3f}", match.face, match.photo) for rank, match in enumerate(matches, 1)]
     print_table([("rank", "score", "face", "photo"), *rows])
     if not matches:

@@ -38,7 +38,7 @@ class Indexed:
 def stored_name(path: str | os.PathLike[str]) -> str:
     """Absolute, and the same from any working folder. A link to a photo keeps its own name."""
     path = Path(path)
-    return os.path.realpath(path) if path.is_dir() else str(Path(os.path.realpath(path.parent), path.name))
+    return os.path.realpath(path) if _is_folder(path) else str(Path(os.path.realpath(path.parent), path.name))
 
 
 def photos_in(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
@@ -50,11 +50,20 @@ def photos_in(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
     return list(dict.fromkeys(map(stored_name, found)))
 
 
+def _is_folder(path: str | Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112  (Path.is_dir raises where the path may not be looked at)
+
+
+def read_given(path: str | Path) -> bytes:
+    """A folder gets here only if no picture was found in it."""
+    if _is_folder(path) and os.access(path, os.R_OK):
+        raise ImageError("the folder holds no pictures")
+    return images.read_bytes(path)
+
+
 def index(matcher: Matcher, task: Task) -> Indexed:
-    if Path(task.photo).is_dir():
-        return Indexed(task.photo, error="the folder holds no photos")
     try:
-        content = images.read_bytes(task.photo)
+        content = read_given(task.photo)
         sha256 = hashlib.sha256(content).digest()
         found = [] if sha256 == task.known_sha256 else sitters(content)
     except NoFaceError as error:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +54,7 @@ class ContactSheet:
         top = _LINE + 2 * _GAP
         size = _GAP + _CELL[0] * max(2, *map(len, self._rows)), top + _CELL[1] * len(self._rows)
         sheet = Image.new("RGB", size, "white")
-        pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(12)
+        pen, font = ImageDraw.Draw(sheet), _font()
         pen.text((_GAP, _GAP), _HEADING, "black", font)
         for row, tiles in enumerate(self._rows):
             for column, tile in enumerate(tiles):
@@ -66,6 +67,14 @@ class ContactSheet:
                     name = "…" + name[2:]
                 pen.text((x, y + THUMBNAIL[1] + 2), f"{tile.caption}\n{name}", "black", font)
         write_atomically(self._path, images.encode(sheet, self._format, _RECORD))
+
+
+def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    """The usual one of Linux, macOS or Windows, since Pillow's own has no letters beyond ASCII."""
+    for name in "DejaVuSans.ttf", "Arial Unicode.ttf", "arial.ttf":
+        with suppress(OSError):
+            return ImageFont.truetype(name, 12)
+    return ImageFont.load_default(12)
 
 
 def _tile(picture: images.Picture, caption: str, path: str) -> _Tile:

@@ -187,5 +187,5 @@ def _explained(path: Path, error: Exception) -> str:
     if code == sqlite3.SQLITE_BUSY:
         return f"{path} is busy: another process has held it for {_BUSY_SECONDS} s"
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
-        return f"cannot use {path}: {error}; check the free space and the permissions. Its entries are kept"
+        return f"cannot use {path}: {error}; check the free space and the permissions"
     return f"{path} is damaged, or not a gallery ({error})"
