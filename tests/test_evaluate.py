@@ -1,23 +1,29 @@
 import csv
 import dataclasses
+import errno
 import json
+import os
 import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from browser import browser, page  # noqa: F401
 from made_pairs import made_pair, write_outputs, write_pairs
-from PIL import Image, ImageFilter, ImageOps
+from PIL import ExifTags, Image, ImageFilter, ImageOps
 from typer.testing import CliRunner
 
 from facesketch import OutputError, SettingError, Sketcher, Style, images
 from facesketch.cli import app
-from facesketch.evaluation import metrics
+from facesketch.evaluation import code, metrics
 from facesketch.evaluation.datasets import find_data_sets
 from facesketch.evaluation.errors import EvaluationError, LeakError
 from facesketch.evaluation.plan import Plan
 from facesketch.evaluation.protocols import arrange
+from facesketch.evaluation.report.page import Cell
+from facesketch.evaluation.tables import Table, to_latex
 
 LLE = "lle:overlap=4"
 HOSTILE = "=1+1 <img src=x onerror=alert(1)> $x^$ &_%#{}"
@@ -96,6 +102,85 @@ def test_a_run_resumes_and_redraws_only_what_changed(split, tmp_path, evaluate, 
     assert len(drawn) == 5
     evaluate(split, "--method", LLE, "--set", "patch=16")
     assert len(drawn) == 8
+
+
+def test_drawings_are_made_again_after_their_code_or_weights_change(
+    split, tmp_path, evaluate, drawn, monkeypatch
+):
+    from facesketch.methods.network.unet import UNet
+
+    def drawings_after(edited=None, addition=""):
+        if edited:
+            (source / edited).write_text((source / edited).read_text() + addition)
+        code.code_digest.cache_clear()
+        drawn.clear()
+        evaluate(split, "--method", "network", "--style", tmp_path / "mine.style", "--limit", 1)
+        code.code_digest.cache_clear()
+        return len(drawn)
+
+    source = shutil.copytree(
+        code.ROOT, tmp_path / "source", ignore=shutil.ignore_patterns("__pycache__", "*.style")
+    )
+    monkeypatch.setattr(code, "ROOT", source)
+    for _ in range(2):
+        Style("mine", weights={"network": UNet().export()}).save(tmp_path / "mine.style")
+        assert drawings_after() == 1
+    assert drawings_after("methods/network/unet.py", "# a comment\n") == 0
+    assert drawings_after("methods/patch/lle.py", "CHANGED = True\n") == 0
+    assert drawings_after("methods/network/unet.py", "CHANGED = True\n") == 1
+
+
+def test_files_as_people_save_them_give_the_same_scores(tmp_path, evaluate):
+    def scores(name):
+        result = evaluate(tmp_path / name, "--method", tmp_path / "theirs")[name]
+        return result["frame"], result["methods"]["theirs/"]["ssim"]
+
+    write_outputs(tmp_path / "theirs", range(2), blurred)
+    write_pairs(tmp_path / "clean", range(2))
+    folder, exif = write_pairs(tmp_path / "réal [2]", range(2)), Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    made_pair(0)[0].transpose(Image.Transpose.ROTATE_90).save(folder / "photos/00.png", exif=exif)
+    Image.fromarray(np.asarray(made_pair(1)[1]).astype(np.uint16) * 257).save(folder / "sketches/01.TIF")
+    (folder / "sketches/01.png").unlink()
+    for junk in ".DS_Store", "._00.png", "Thumbs.db", "notes.txt":
+        (folder / "photos" / junk).write_text("junk")
+    assert scores("réal [2]") == scores("clean")
+
+
+def test_a_refused_run_leaves_no_folder_and_a_full_disk_the_earlier_report(
+    split, tmp_path, evaluate, monkeypatch
+):
+    theirs, write = write_outputs(tmp_path / "theirs", range(3)), Path.write_bytes
+    with pytest.raises(EvaluationError, match="absent is not a folder"):
+        evaluate(tmp_path / "absent", "--method", theirs)
+    assert not (tmp_path / "report").exists()
+    evaluate(split, "--method", theirs)
+    before = {path: path.read_bytes() for path in (tmp_path / "report").iterdir()}
+
+    def write_until_the_spreadsheets(path, content):
+        if content.startswith(b"data_set"):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", write_until_the_spreadsheets)
+    with pytest.raises(OutputError, match="No space left"):
+        evaluate(split, "--method", theirs, "--limit", 2)
+    assert {path: path.read_bytes() for path in (tmp_path / "report").iterdir()} == before
+
+
+def test_a_large_picture_is_kept_small_on_the_page():
+    assert Cell(np.zeros((4000, 3000), np.float32)).picture.shape == (600, 450)
+
+
+def test_latex_takes_any_name_and_any_number_of_rows(tmp_path):
+    every = "".join(map(chr, range(0x2100)))
+    names = ["é ő ß a--b 张", *(every[at : at + 40] for at in range(0, len(every), 40))]
+    text = to_latex([Table(HOSTILE, ["name"], [[name] for name in [*names, "-1.5% (-2.0%, +1.0%)"]])])
+    assert r"\'{e} \H{o} ß a-{}-b (U+5F20) \\" in text and text.count("continued") == len(names) // 24
+    if shutil.which("pdflatex"):
+        document = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}%s\end{document}"
+        (tmp_path / "paper.tex").write_text(document % text, "utf-8")
+        subprocess.run(["pdflatex", "-interaction=batchmode", "paper.tex"], cwd=tmp_path, check=True)
 
 
 def test_leave_one_out_masks_a_pair_and_equals_a_style_without_it(tmp_path, evaluate, drawn):

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import random
 import sqlite3
 import subprocess
 import sys
@@ -15,8 +16,8 @@ from made_pairs import write_outputs, write_pairs
 from PIL import Image, ImageOps
 
 from facesketch import OutputError
+from facesketch.data_urls import data_url
 from facesketch.evaluation.errors import StudyError
-from facesketch.evaluation.inline import data_uri
 from facesketch.evaluation.study import analysis
 from facesketch.evaluation.study.app import make_app
 from facesketch.evaluation.study.building import build
@@ -59,9 +60,9 @@ def ten_days_pass(study):
 def served(study):
     """The server ends by a kill, which must lose nothing."""
     call = [sys.executable, "-m", "facesketch", "study", "serve", study.path, "--port", "0"]
-    with subprocess.Popen(call, stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(call, stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield server.stderr.readline().split()[-1]
+            yield server.stdout.readline().strip()
         finally:
             server.kill()
 
@@ -153,6 +154,26 @@ def test_damaged_and_newer_files(study, tmp_path):
         Study(study.path)
 
 
+def test_random_damage_raises_nothing_but_study_errors(study, tmp_path):
+    code = study.join(True)
+    take_part(study, code, lambda question: 0)
+    with closing(sqlite3.connect(study.path)) as db:
+        db.executescript("UPDATE pictures SET png = x'00'; VACUUM")  # so that the damage lands on the tables
+    whole, rng, refused = study.path.read_bytes(), random.Random(0), 0
+    used = [at for at, byte in enumerate(whole) if byte]
+    for _ in range(150):
+        damaged = bytearray(whole)
+        damaged[rng.choice(used)] ^= 1 << rng.randrange(8)
+        (tmp_path / "bad.study").write_bytes(damaged)
+        try:
+            opened = Study(tmp_path / "bad.study")
+            analysis.answers_csv(opened)
+            analysis.tables(opened)
+        except StudyError:
+            refused += 1
+    assert refused
+
+
 def test_the_commands_before_anyone_took_part(sources, command, tmp_path):
     folder, methods = sources
     file, named = tmp_path / "new.study", [f"ours={methods['hidden']}", methods["=secret"]]
@@ -163,7 +184,7 @@ def test_the_commands_before_anyone_took_part(sources, command, tmp_path):
 
 
 def test_both_visits_in_a_browser(study, page):  # noqa: F811
-    people = {data_uri(study.picture(p, source)): p for p in range(6) for source in (PHOTO, 0, 1)}
+    people = {data_url(study.picture(p, source)): p for p in range(6) for source in (PHOTO, 0, 1)}
     names = {}
 
     def answer_one():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facesketch.cli.cluster_option import Cluster
-from facesketch.cli.common import Device, Json, Seed, Sets, print_table, say
+from facesketch.cli.common import Device, Json, Seed, Sets, print_table, printable, say
 from facesketch.errors import SettingError
 from facesketch.evaluation.plan import Plan
 from facesketch.settings import parse_sets
@@ -93,13 +93,11 @@ def _score(
 
     style = Style.load(style_name) if style_name else None
     entrants = parse_entrants(methods or [(style or Style).method], shared)
-    writing.claim(output)
-    results = run.evaluate(data_sets, entrants, output, plan, style, cluster)
+    with writing.claimed(output):
+        results = run.evaluate(data_sets, entrants, output, plan, style, cluster)
     for result in results:
-        for path in result.facts["unpaired"]:
-            say(f"left out {path}: it has no partner")
-        for name in result.facts["leaked"]:
-            say(f"left out {name} of {result.name}: the style learned from it")
+        for name, reason in result.left_out.items():
+            say(f"left out {name} of {result.name}: {reason}")
         for path, reason in result.failed.items():
             say(f"facesketch: {path}: {reason}")
     if len(results) > 1:
@@ -120,8 +118,8 @@ def _search(data_sets: list[Path], distractors: list[Path], output: Path, plan: 
     from facesketch.evaluation.report import writing
     from facesketch.evaluation.search import search
 
-    writing.claim(output)
-    searches = search(data_sets, distractors, plan)
+    with writing.claimed(output):
+        searches = search(data_sets, distractors, plan)
     settings = {"protocol": plan.protocol, "limit": plan.limit, "seed": plan.seed}
     folders = {"data_sets": list(map(str, data_sets)), "distractors": list(map(str, distractors))}
     record, table = writing.write_searches(output, searches, settings | folders)
@@ -143,5 +141,5 @@ def _show(record: object, tables: "list[Table]") -> None:
 
 def print_tables(tables: "list[Table]") -> None:
     for index, table in enumerate(tables):
-        print("\n" * bool(index) + table.title)
+        print("\n" * bool(index) + printable(table.title))
         print_table([table.header, *table.rows])

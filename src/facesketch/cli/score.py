@@ -25,22 +25,27 @@ def score(
     pairing = pair_folders(sketches, artist) if folders else Pairing([(sketches, artist)], [])
     for path in pairing.unpaired:
         say(f"left out {path}: it has no partner")
-    scored = {}
+    if not pairing.pairs:
+        raise ImageError(f"no file names match between {sketches} and {artist}")
+    scored, failed = {}, {}
     for drawn, reference in progress.track(pairing.pairs, "Scoring"):
+        culprit = reference
         try:
-            scored[drawn, reference] = metrics.scores(images.read_grey(drawn), images.read_grey(reference))
+            wanted, culprit = images.read_grey(reference), drawn
+            scored[drawn, reference] = metrics.scores(images.read_grey(drawn), wanted)
         except ImageError as error:
-            say(f"facesketch: {drawn} against {reference}: {error}")
+            failed[str(culprit)] = str(error)
+            say(f"facesketch: {culprit}: {error}")
     if not scored:
-        raise ImageError(f"nothing in {sketches} could be scored against {artist}")
+        raise typer.Exit(1)
     mean = {name: fmean(values[name] for values in scored.values()) for name in metrics.NAMES}
     if as_json:
         files = [{"sketch": str(a), "artist": str(b), **values} for (a, b), values in scored.items()]
-        print(json.dumps({"count": len(files), "mean": mean, "files": files}))
+        print(json.dumps({"count": len(files), "mean": mean, "files": files, "failed": failed}))
     else:
         rows = [*((drawn, values) for (drawn, _), values in scored.items()), (f"mean of {len(scored)}", mean)]
         print_table(
             [("sketch", *metrics.NAMES), *((k, *(f"{v:.4f}" for v in row.values())) for k, row in rows)]
         )
-    if len(scored) < len(pairing.pairs):
+    if failed:
         raise typer.Exit(1)

@@ -62,7 +62,11 @@ def serve(
     from facesketch.evaluation.study.store import Study
     from facesketch.http_server import serve
 
-    serve(make_app(Study(file)), host, port, lambda link: say(f"Participants open {link}"), token)
+    def announce(link: str) -> None:
+        say("Participants open this link. Ctrl-C stops the server.")
+        print(link, flush=True)
+
+    serve(make_app(Study(file)), host, port, announce, token)
 
 
 @app.command()

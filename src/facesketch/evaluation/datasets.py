@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from PIL import Image
 
 from facesketch import images, progress
-from facesketch.arrays import Grey, Rgb, Size, Transform
+from facesketch.arrays import Grey, Rgb, Transform
 from facesketch.errors import ImageError, NoFaceError, SettingError
 from facesketch.evaluation.errors import EvaluationError
 from facesketch.face.detection import find_faces, largest_face
@@ -42,6 +41,8 @@ class DataSet:
 
     @classmethod
     def find(cls, folder: Path, name: str) -> "DataSet":
+        if not folder.is_dir():
+            raise EvaluationError(f"{folder} is not a folder")
         split = all((folder / part).is_dir() for part in _SPLITS)
         parts: dict[str, list[Files]] = {"train": []}
         unpaired = []
@@ -62,17 +63,15 @@ class DataSet:
 
     def natural_frame(self) -> str:
         """aligned if the pictures are 200×250, photo if each sketch has its photo's size, else canvas."""
-        sizes = [(_size(files.photo), _size(files.sketch)) for files in self.train + self.test]
-        readable = [(photo, sketch) for photo, sketch in sizes if photo and sketch]
-        if all(photo == sketch == CANVAS for photo, sketch in readable):
-            return "aligned"
-        return "photo" if all(photo == sketch for photo, sketch in readable) else "canvas"
-
-
-def _size(path: Path) -> Size | None:
-    with suppress(OSError, ValueError, Image.DecompressionBombError), Image.open(path) as image:
-        return image.size
-    return None
+        frame = "aligned"
+        for files in self.train + self.test:
+            with suppress(ImageError):  # it is reported when it is read
+                photo, sketch = (size_of(images.read_photo(path)) for path in (files.photo, files.sketch))
+                if photo != sketch:
+                    return "canvas"
+                if photo != CANVAS:
+                    frame = "photo"
+        return frame
 
 
 def find_data_sets(folders: Sequence[Path]) -> list[DataSet]:
@@ -150,8 +149,10 @@ def read_cases(found: Sequence[Files], frame: str) -> tuple[list[Case], Mapping[
         culprit = files.sketch
         try:
             sketch, culprit = images.read_grey(files.sketch), files.photo
-            pair = Pair.of(files.name, images.read_photo(files.photo), sketch, frame == "aligned")
-            cases.append(Case(files, pair, frame))
+            photo = images.read_photo(files.photo)
+            if frame == "photo" and size_of(photo) != size_of(sketch):
+                raise ImageError("its sketch has another size, so the frame must be canvas")
+            cases.append(Case(files, Pair.of(files.name, photo, sketch, frame == "aligned"), frame))
         except (ImageError, NoFaceError) as error:
             failed[str(culprit)] = str(error)
     return cases, failed

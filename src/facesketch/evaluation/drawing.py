@@ -14,12 +14,14 @@ from pathlib import Path
 from facesketch import images
 from facesketch.cluster import map_tasks
 from facesketch.errors import FacesketchError, ImageError, NoFaceError
+from facesketch.evaluation.code import code_digest
 from facesketch.evaluation.datasets import Case
 from facesketch.evaluation.errors import EvaluationError
-from facesketch.evaluation.inline import to_png
+from facesketch.evaluation.pictures import to_png
 from facesketch.evaluation.protocols import Fold
 from facesketch.face.portrait import Portrait
 from facesketch.files import write_atomically
+from facesketch.methods import METHODS
 from facesketch.options import DrawOptions
 from facesketch.sketcher import Sketcher
 
@@ -49,10 +51,13 @@ def draw_fold(
     setup: Callable[[], Sketcher], fold: Fold, folder: Path, memory: bool, cluster: str | None
 ) -> Iterator[tuple[Case, Drawing]]:
     sketcher = setup()
+    # A setting may name a further method, as spline's `crude` does.
+    named = [name for name in (sketcher.method, *vars(sketcher.settings).values()) if name in METHODS]
+    code = code_digest(Sketcher.__module__, *(METHODS[name].load().__module__ for name in named))
     pending: dict[Case, _Task] = {}
     for case, without in fold.cases.items():
         photo = to_png(case.photo)
-        key = f"{sketcher.record(photo, case.options)} {without} {sketcher.device}"
+        key = f"{sketcher.record(photo, case.options)} {without} {sketcher.device} {code}"
         task = _Task(folder / Path(case.name).with_suffix(".png"), key, photo, case.options, without)
         if kept := _stored(task):
             memory = memory and kept.megabytes is None
@@ -63,7 +68,7 @@ def draw_fold(
         return
     tasks = list(pending.values())
     tasks[0] = replace(tasks[0], apart=memory and sys.platform == "linux")
-    results = map_tasks(_draw, tasks, setup=functools.partial(_state, setup), cluster=cluster)
+    results = map_tasks(functools.partial(_draw, setup), tasks, setup=setup, cluster=cluster)
     for (case, task), (drawing, content) in zip(pending.items(), results, strict=True):
         if content:
             write_atomically(task.path, content)
@@ -79,15 +84,8 @@ def _stored(task: _Task) -> Drawing | None:
     return None
 
 
-def _state(setup: Callable[[], Sketcher]) -> tuple[Callable[[], Sketcher], Sketcher]:
-    return setup, setup()
-
-
-def _draw(state: tuple[Callable[[], Sketcher], Sketcher], task: _Task) -> tuple[Drawing, bytes]:
-    setup, sketcher = state
-    if task.apart:
-        return _draw_apart(setup, task)
-    return _timed(sketcher, task)
+def _draw(setup: Callable[[], Sketcher], sketcher: Sketcher, task: _Task) -> tuple[Drawing, bytes]:
+    return _draw_apart(setup, task) if task.apart else _timed(sketcher, task)
 
 
 def _timed(sketcher: Sketcher, task: _Task) -> tuple[Drawing, bytes]:

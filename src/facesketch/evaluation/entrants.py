@@ -10,7 +10,7 @@ from facesketch.evaluation.datasets import DataSet, short_names
 from facesketch.evaluation.errors import EvaluationError
 from facesketch.images import find_pictures
 from facesketch.methods import METHODS, find_method
-from facesketch.settings import Settings
+from facesketch.settings import Settings, parse_sets
 from facesketch.style.pairing import pair_names
 
 
@@ -27,12 +27,7 @@ class Drawer:
         """From NAME or NAME:KEY=VALUE,... It takes those of the `shared` settings that it has."""
         method, _, listed = text.partition(":")
         kind = find_method(method).load().Settings
-        own = {}
-        for item in filter(None, listed.split(",")):
-            key, equals, value = item.partition("=")
-            if not equals:
-                raise SettingError(f"a method's settings are NAME:KEY=VALUE,KEY=VALUE, not {text!r}")
-            own[key.strip().replace("-", "_")] = value.strip()
+        own = parse_sets(list(filter(None, listed.split(","))))
         known = {field.name: shared[field.name] for field in kind.describe() if field.name in shared}
         return cls(text, method, kind.parse(known | own))
 
@@ -51,7 +46,7 @@ class Outputs:
         named = [self.folder / name for name in (data.name, title) if (self.folder / name).is_dir()]
         folder = named[0] if named else self.folder
         files = [path.relative_to(folder) for path in find_pictures(folder)]
-        if not named and not (alone or folder.resolve().match(title)):
+        if not named and not (alone or folder.resolve().as_posix().endswith(f"/{title}")):
             return {}
         wanted = [Path(pair.name) for pair in data.test]
         if not named and not any(len(name.parts) > 1 for name in wanted):

@@ -11,6 +11,7 @@ from facesketch.errors import ImageError
 
 NAMES = ("ssim", "ssim_paper", "fsim", "scoot")
 _SMALLEST = 16
+_BAND = 128  # rows at a time, since SSIM holds a dozen float64 copies
 _TINY = np.finfo(np.float32).eps
 
 
@@ -31,12 +32,18 @@ def ssim(a: Grey, b: Grey, data_range: float = 1) -> float:
     `data_range=2` is what old scikit-image assumed for floats, and gives figures of the published size.
     OpenCV's box filter makes this several times faster than scikit-image's own.
     """
+    bands = (np.s_[top : top + _BAND + 6] for top in range(0, len(a) - 6, _BAND))
+    total = sum(_ssim_map(a[band], b[band], data_range).sum() for band in bands)
+    return float(total / np.prod(np.subtract(a.shape, 6)))
+
+
+def _ssim_map(a: Grey, b: Grey, data_range: float) -> np.ndarray:
     x, y = a.astype(np.float64), b.astype(np.float64)
     mx, my, squares, product = (cv2.blur(v, (7, 7))[3:-3, 3:-3] for v in (x, y, x * x + y * y, x * y))
     c1, c2, sample = (0.01 * data_range) ** 2, (0.03 * data_range) ** 2, 49 / 48
     cross, power = mx * my, mx * mx + my * my
     structure = (2 * sample * (product - cross) + c2) / (sample * (squares - power) + c2)
-    return float(np.mean((2 * cross + c1) / (power + c1) * structure))
+    return (2 * cross + c1) / (power + c1) * structure
 
 
 def fsim(a: Grey, b: Grey) -> float:
@@ -112,7 +119,7 @@ def scoot(a: Grey, b: Grey) -> float:
 
 
 def _texture(picture: Grey) -> np.ndarray:
-    levels = np.minimum(np.round(picture * 255).astype(np.intp) * 6 // 255, 5)
+    levels = np.minimum(np.round(picture * 255).astype(np.int16) * 6 // 255, 5)
     rows, columns = (np.arange(1, 4) * length // 4 for length in picture.shape)
     contrast = np.subtract.outer(np.arange(6), np.arange(6)).ravel() ** 2
     features = []

@@ -77,6 +77,12 @@ class Result:
     facts: dict[str, Any]  # the protocol as it was carried out; none where data sets were pooled
     failed: dict[str, str] = field(default_factory=dict)  # by file
 
+    @property
+    def left_out(self) -> dict[str, str]:
+        """What was not tested, though nothing is wrong with it, and why."""
+        unpaired = dict.fromkeys(self.facts.get("unpaired", ()), "it has no partner")
+        return unpaired | dict.fromkeys(self.facts.get("leaked", ()), "the style learned from it")
+
 
 def differences(rows: Sequence[Row], seed: int) -> list[Difference]:
     found = []

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
@@ -10,8 +11,9 @@ import numpy as np
 
 from facesketch import images, progress
 from facesketch.arrays import Grey
-from facesketch.errors import ImageError, SettingError
+from facesketch.errors import ImageError, SettingError, StyleError
 from facesketch.evaluation import metrics
+from facesketch.evaluation.code import code_digest
 from facesketch.evaluation.datasets import Case, find_data_sets
 from facesketch.evaluation.drawing import Drawing, draw_fold
 from facesketch.evaluation.entrants import Drawer, Outputs, match_outputs
@@ -117,14 +119,17 @@ def _trained(style: Style, weights: str, folder: Path, plan: Plan) -> Style:
     """From scratch, since starting weights may have seen the test pairs. A later run finds the result."""
     from facesketch.methods.network import training  # torch is slow to import
 
-    path = folder / f"{weights}-{plan.train_minutes:g}-{plan.seed}-{style.digest[:16]}.style"
-    if not path.exists():
-        options = training.TrainingOptions.parse(
-            {"method": weights, "minutes": plan.train_minutes, "from_scratch": True, "seed": plan.seed}
-        )
-        replace(training.train(style, options, plan.device), pairs=()).save(path)
-        training.checkpoint_of(style, options).unlink(missing_ok=True)
-    return replace(style, weights=Style.load(path).weights)
+    code = code_digest(training.__name__)
+    path = folder / f"{weights}-{plan.train_minutes:g}-{plan.seed}-{style.digest[:16]}-{code}.style"
+    with suppress(StyleError):  # absent or damaged
+        return replace(style, weights=Style.load(path).weights)
+    options = training.TrainingOptions.parse(
+        {"method": weights, "minutes": plan.train_minutes, "from_scratch": True, "seed": plan.seed}
+    )
+    trained = training.train(style, options, plan.device)
+    replace(trained, pairs=()).save(path)
+    training.checkpoint_of(style, options).unlink(missing_ok=True)
+    return replace(style, weights=trained.weights)
 
 
 def _scored(case: Case, drawing: Drawing) -> Scored:

@@ -27,8 +27,8 @@ def blocks_of(result: Result, seed: int) -> list[Block]:
             side_by_side("Side by side: a seeded choice of cases", result.rows, cases, details=True)
         )
         blocks += [extremes(row) for row in result.rows if not row.baseline]
-    if result.failed:
-        blocks.append(Table(f"{result.name}: left out", ("file", "why"), list(result.failed.items())))
+    if left_out := result.failed | result.left_out:
+        blocks.append(Table(f"{result.name}: left out", ("file", "why"), list(left_out.items())))
     return blocks
 
 
@@ -50,7 +50,7 @@ def scores_table(result: Result, intervals: bool = True) -> Table:
     if len({len(row.scored) for row in result.rows}) > 1:
         note += " Rows with different numbers of pairs compare only through the paired differences."
     if leaked := result.facts.get("leaked"):
-        note += f" Left out, since the style learned from them: {', '.join(leaked)}."
+        note += f" Pairs left out, since the style learned from them: {len(leaked)}."
     title = f"{result.name} ({stated})" if stated else result.name
     return Table(title, ("method", "pairs", *TITLES.values(), "seconds", "MB"), rows, note)
 
@@ -78,28 +78,29 @@ def side_by_side(title: str, rows: Sequence[Row], cases: Sequence[Case], details
     shown = [row for row in rows if not row.baseline]
     lines: list[list[Cell | None]] = []
     for case in cases:
-        line = _line(case, shown)
-        lines.append(line)
+        pictures = _pictures(case, shown)
+        lines.append([each and Cell(*each) for each in pictures])
         for name, window in _DETAILS.items() if details else ():
-            lines.append([cell and Cell(case.on_canvas(cell.picture)[window], name, True) for cell in line])
+            lines.append([each and Cell(case.on_canvas(each[0])[window], name, True) for each in pictures])
     return Sheet(title, ["photo", "artist", *(row.label for row in shown)], lines)
 
 
-def _line(case: Case, rows: Sequence[Row]) -> list[Cell | None]:
-    line: list[Cell | None] = [Cell(case.photo, case.name), Cell(case.artist)]
+def _pictures(case: Case, rows: Sequence[Row]) -> list[tuple[np.ndarray, str] | None]:
+    """The photo, the artist's sketch and each row's, with their captions."""
+    pictures: list[tuple[np.ndarray, str] | None] = [(case.photo, case.name), (case.artist, "")]
     for row in rows:
         one = row.scored.get(case)
-        line.append(
-            Cell(one.load(), "SSIM {ssim:.3f}, FSIM {fsim:.3f}".format(**one.scores)) if one else None
+        pictures.append(
+            (one.load(), "SSIM {ssim:.3f}, FSIM {fsim:.3f}".format(**one.scores)) if one else None
         )
-    return line
+    return pictures
 
 
 def extremes(row: Row) -> Sheet:
     ranked = sorted(row.scored, key=lambda case: -row.scored[case].scores["fsim"])
     count = min(_SHOWN, len(ranked) // 2)
     best, worst = ranked[: count or 1], ranked[len(ranked) - count :]
-    columns = [_line(case, [row]) for case in best + worst]
+    columns = [[each and Cell(*each) for each in _pictures(case, [row])] for case in best + worst]
     header = ["best"] * len(best) + ["worst"] * len(worst)
     note = "From the top: the photo, the artist's sketch and the method's."
     title = f"{row.label}: the best and worst cases by FSIM"

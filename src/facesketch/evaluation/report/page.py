@@ -1,6 +1,7 @@
 """A page of tables, charts and pictures that needs no other file."""
 
 import io
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
@@ -12,7 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from facesketch.evaluation.inline import data_uri, picture_uri
+from facesketch.data_urls import data_url
+from facesketch.evaluation.pictures import for_page, to_png
 from facesketch.evaluation.tables import Table
 
 _DASHES = ("-", "--", "-.", ":")
@@ -48,8 +50,9 @@ class Chart:
             labels = ["".join(filter(str.isprintable, label)) for label in self.lines]
             axes.legend(drawn, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
             buffer = io.BytesIO()
-            figure.savefig(buffer, format="svg", bbox_inches="tight", metadata={"Date": None})
-        return data_uri(buffer.getvalue(), "image/svg+xml")
+            with warnings.catch_warnings(action="ignore"):  # of letters that only the browser's fonts have
+                figure.savefig(buffer, format="svg", bbox_inches="tight", metadata={"Date": None})
+        return data_url(buffer.getvalue(), "image/svg+xml")
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,11 @@ class Cell:
     caption: str = ""
     magnified: bool = False  # a small cut-out, shown large with its pixels sharp
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "picture", for_page(self.picture))
+
     def uri(self) -> str:
-        return picture_uri(self.picture)
+        return data_url(to_png(self.picture))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import json
 import os
 import platform
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,7 +21,7 @@ from facesketch.evaluation.report.page import Block, Chart, render
 from facesketch.evaluation.results import Result
 from facesketch.evaluation.statistics import Estimate, estimate
 from facesketch.evaluation.tables import Table, interval, to_csv, to_latex
-from facesketch.files import write_atomically
+from facesketch.files import replacing, write_atomically
 
 if TYPE_CHECKING:
     from facesketch.evaluation.search import Searches
@@ -43,6 +43,21 @@ def claim(folder: Path) -> None:
             if os.path.lexists(folder / name):
                 raise OutputError(f"{folder / name} exists and is not from a report; choose another folder")
     write_atomically(folder / _MARK, b"")
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """As `claim`, but a run that fails before it has made anything leaves no new folder behind."""
+    new = not os.path.lexists(folder)
+    claim(folder)
+    try:
+        yield
+    except BaseException:
+        with suppress(OSError):
+            if new and [path.name for path in folder.iterdir()] == [_MARK]:
+                (folder / _MARK).unlink()
+                folder.rmdir()
+        raise
 
 
 def circumstances(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -88,8 +103,9 @@ def write_report(
         "tables.tex": to_latex(tables),
         **sheets,
     }
-    for name, text in files.items():
-        write_atomically(folder / name, text.encode(errors="backslashreplace"))
+    with ExitStack() as stack:  # a full disk leaves the earlier report whole, not a mix of two
+        for name, text in files.items():
+            stack.enter_context(replacing(folder / name)).write_bytes(text.encode(errors="backslashreplace"))
     for name in set(_SHEETS) - files.keys():  # another protocol's, from an earlier run
         (folder / name).unlink(missing_ok=True)
 

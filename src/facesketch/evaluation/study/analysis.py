@@ -59,11 +59,8 @@ def _ratings(study: Study, answers: Sequence[Answer], artistic: bool) -> Table:
         for method, label in enumerate(study.methods):
             given: dict[int, list[int]] = defaultdict(list)
             for answer in answers:
-                if (answer.artistic, answer.question.kind, answer.question.method) == (
-                    artistic,
-                    item,
-                    method,
-                ):
+                asked = answer.question
+                if (answer.artistic, asked.kind, asked.method) == (artistic, item, method):
                     given[answer.participant].append(answer.choice + 1)
             points = [point for own in given.values() for point in own]
             # One person's ratings are not independent, so participants are what is resampled.

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
+from facesketch.data_urls import data_url
 from facesketch.evaluation.errors import StudyError
-from facesketch.evaluation.inline import data_uri
 from facesketch.evaluation.study.design import ATTRACTIVENESS, Question
 from facesketch.evaluation.study.store import ARTIST, PHOTO, AnswerError, Study, UnknownCodeError
 
@@ -20,6 +20,7 @@ Code = Annotated[str, Body(embed=True, max_length=64)]
 
 
 def make_app(study: Study) -> FastAPI:
+    study.check_writable()
     app = FastAPI(openapi_url=None)
 
     @app.exception_handler(StudyError)
@@ -61,7 +62,7 @@ def make_app(study: Study) -> FastAPI:
 
 def _presented(study: Study, question: Question) -> dict[str, Any]:
     def picture(source: int, person: int = question.person) -> str:
-        return data_uri(study.picture(person, source))
+        return data_url(study.picture(person, source))
 
     sketch = picture(question.method)
     points = [{"text": str(point + 1)} for point in range(question.choices)]

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from facesketch import images
+from facesketch.arrays import Grey
 from facesketch.errors import ImageError, OutputError, SettingError
 from facesketch.evaluation.datasets import Case, find_data_sets, read_cases, subset
 from facesketch.evaluation.entrants import Outputs
 from facesketch.evaluation.errors import StudyError
-from facesketch.evaluation.inline import to_png
+from facesketch.evaluation.pictures import for_page, to_png
 from facesketch.evaluation.study import store
 from facesketch.evaluation.study.design import Design
 from facesketch.geometry import resizing, size_of, warp
@@ -36,20 +37,18 @@ def build(path: Path, data_set: Path, methods: Mapping[str, Path], design: Desig
     cases, failed = read_cases(subset(shared, design.people, design.seed), data.natural_frame())
     for file, reason in failed.items():
         raise StudyError(f"{file}: {reason}")
-    pictures = {}
+    pictures: dict[tuple[int, int], bytes] = {}
     for person, case in enumerate(cases):
-        pictures[person, store.PHOTO], pictures[person, store.ARTIST] = (
-            to_png(case.photo),
-            to_png(case.artist),
-        )
-        pictures |= {(person, at): _blinded(case, files[case.name]) for at, files in enumerate(drawn)}
+        sketches = {at: _blinded(case, files[case.name]) for at, files in enumerate(drawn)}
+        sources = {store.PHOTO: case.photo, store.ARTIST: case.artist, **sketches}
+        pictures |= {(person, source): to_png(for_page(picture)) for source, picture in sources.items()}
     store.create(path, design, list(methods), [case.name for case in cases], pictures)
 
 
-def _blinded(case: Case, path: Path) -> bytes:
-    """Grey, of the artist's size and without metadata, so that only the drawing tells methods apart."""
+def _blinded(case: Case, path: Path) -> Grey:
+    """In grey and of the artist's size, so that only the drawing tells methods apart."""
     try:
         sketch, size = case.framed(images.read_grey(path)), size_of(case.artist)
     except ImageError as error:
         raise StudyError(f"{path}: {error}") from error
-    return to_png(warp(sketch, resizing(size_of(sketch), size), size))
+    return warp(sketch, resizing(size_of(sketch), size), size)

@@ -9,10 +9,10 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from facesketch.errors import OutputError, SettingError
+from facesketch.errors import SettingError
 from facesketch.evaluation.errors import StudyError
 from facesketch.evaluation.study.design import Design, Question, questions_for
-from facesketch.files import replacing
+from facesketch.files import write_atomically
 
 FORMAT = 1
 PHOTO, ARTIST = -1, -2  # sources of pictures, beside the methods' numbers
@@ -69,17 +69,11 @@ def create(
     pictures: Mapping[tuple[int, int], bytes],
 ) -> None:
     """`pictures` are PNGs by person and source."""
-    try:
-        with replacing(path) as temporary, closing(sqlite3.connect(temporary)) as db, db:
-            db.executescript(_SCHEMA)
-            db.execute(
-                "INSERT INTO study VALUES (?, ?, ?)", [*map(json.dumps, (vars(design), methods, people))]
-            )
-            db.executemany(
-                "INSERT INTO pictures VALUES (?, ?, ?)", [(*k, png) for k, png in pictures.items()]
-            )
-    except sqlite3.Error as error:
-        raise OutputError(f"cannot write {path}: {error}") from error
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+        db.executescript(_SCHEMA)
+        db.execute("INSERT INTO study VALUES (?, ?, ?)", [*map(json.dumps, (vars(design), methods, people))])
+        db.executemany("INSERT INTO pictures VALUES (?, ?, ?)", [(*k, png) for k, png in pictures.items()])
+        write_atomically(path, db.serialize())
 
 
 class Study:
@@ -112,6 +106,11 @@ class Study:
             raise StudyError(f"cannot use {self.path}: {error}") from error
         except (sqlite3.Error, SettingError, ValueError, TypeError) as error:
             raise StudyError(f"{self.path} is damaged, or not a study file ({error})") from error
+
+    def check_writable(self) -> None:
+        """So that the researcher, and not the first participant, learns that no answer can be stored."""
+        with self._transaction(writes=True) as db:
+            db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def join(self, artistic: bool) -> str:
         """Enrol a participant, and return the code that brings them back."""
@@ -178,6 +177,19 @@ class Study:
                 "SELECT id, artistic, question, choice, seconds, answered FROM participants "
                 "JOIN questions ON id = participant WHERE choice IS NOT NULL ORDER BY id, position"
             )
-            return [
+            given = [
                 Answer(at, bool(art), Question(**json.loads(text)), *rest) for at, art, text, *rest in rows
             ]
+            if not all(map(self._is_possible, given)):
+                raise ValueError("an answer does not fit the study")
+        return given
+
+    def _is_possible(self, answer: Answer) -> bool:
+        asked = answer.question
+        return (
+            asked.person in range(len(self.people))
+            and asked.method in range(len(self.methods))
+            and answer.choice in range(asked.choices)
+            and (answer.seconds or 0) >= 0
+            and 0 < answer.answered < 2**35
+        )

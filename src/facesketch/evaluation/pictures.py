@@ -1,0 +1,22 @@
+"""The pictures that reports and studies keep."""
+
+import numpy as np
+from PIL import Image
+
+from facesketch import images
+from facesketch.geometry import resizing, size_of, warp
+
+_SHOWN_SIDE = 600
+
+
+def to_png(picture: np.ndarray) -> bytes:
+    """Of a Grey or an Rgb. Lossless, since strokes are what is being judged."""
+    return images.encode(images.to_image(picture) if picture.ndim == 2 else Image.fromarray(picture))
+
+
+def for_page(picture: np.ndarray) -> np.ndarray:
+    """No larger than a page shows it, so that a data set of large photos gives a page that opens."""
+    width, height = size_of(picture)
+    scale = _SHOWN_SIDE / max(width, height)
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    return warp(picture, resizing((width, height), size), size) if scale < 1 else picture
