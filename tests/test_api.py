@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from serving import couple, encoded, held_method, release, running, small_gallery, started, wait_until  # noqa: F401
 
 import facesketch
@@ -22,7 +22,7 @@ from facesketch.style.manifest import BUILTIN, locate
 from facesketch.web.limits import Limits
 from facesketch.web.studio import Studio
 
-LIMITS = Limits(upload_bytes=2 * 10**6, photo_pixels=10**6, sketch_pixels=10**6, requests=3, threads=2)
+LIMITS = Limits(upload_bytes=2 * 10**6, sketch_pixels=10**6, requests=3, threads=2)
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +62,15 @@ def test_draw_returns_the_librarys_sketch(client, photo):
     expected = facesketch.draw(photo, "bold", size=100, darkness=1.5, transparent=True)
     assert (response.headers["content-type"], response.headers["x-faces"]) == ("image/png", "1")
     assert picture(response.content).tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("format", ["PNG", "TIFF", "WEBP"])
+def test_a_turned_photo_of_any_format_and_name_gives_the_same_sketch(client, photo, format):
+    exif, saved = Image.Exif(), io.BytesIO()
+    exif[ExifTags.Base.Orientation] = 6
+    picture(photo).transpose(Image.Transpose.ROTATE_90).save(saved, format, exif=exif, lossless=True)
+    turned = picture(client.post("/api/draw", **form(('Ü [1] "x".JPG', saved.getvalue()))).content)
+    assert turned.tobytes() == facesketch.draw(photo, size=100).tobytes() and not turned.getexif()
 
 
 def test_settings_reach_the_method(client, photo, release):
@@ -105,9 +114,9 @@ def test_a_bad_field_gets_422_and_its_reason(client, photo, path, fields, reason
         (encoded(np.eye(200, dtype=np.uint8))[:100], 422, "cut off"),
         (encoded(np.zeros((1, 1), np.uint8)), 422, "no face"),
         (encoded(np.zeros((1, 300), np.uint8)), 422, "no face"),
-        (encoded(np.zeros((9, 9), np.uint8), "PCX"), 422, "not accepted"),
-        (b"P6 2000 2000 255 ", 413, "1 megapixels"),
-        (b"P6 90000 90000 255 ", 413, "1 megapixels"),
+        (encoded(np.zeros((9, 9), np.uint8), "PCX"), 422, "known format"),
+        (b"P6 16000 16000 255 ", 413, "250 megapixels"),
+        (b"P6 90000 90000 255 ", 413, "250 megapixels"),
         (bytes(LIMITS.upload_bytes + 1), 413, "2 MB"),
     ],
     ids=lambda value: "file" if isinstance(value, bytes) else None,
@@ -234,6 +243,7 @@ def test_the_catalogue_and_openapi_follow_the_tables(client):
 def test_the_command_serves_a_style_file_behind_a_token_until_ctrl_c(tmp_path):
     (tmp_path / "mine.style").write_bytes(locate("bold").read_bytes())
     with started("serve", "--port=0", "--style=mine.style", "--allow-host=a.test", cwd=tmp_path) as server:
+        slow = socket.socket()
         try:
             link = server.stdout.readline().strip()
             assert link.startswith("http://127.0.0.1:")
@@ -243,9 +253,17 @@ def test_the_command_serves_a_style_file_behind_a_token_until_ctrl_c(tmp_path):
                 assert "<title>facesketch" in client.get(link).text
                 assert client.get("/api/styles").json()[0]["name"] == "mine"
                 assert client.get("/", headers={"Origin": "http://other.test"}).status_code == 403
+                slow.connect(("127.0.0.1", client.base_url.port))
+                token = link.partition("=")[2]
+                slow.sendall(
+                    f"POST /api/draw HTTP/1.1\r\nHost: a.test\r\nAuthorization: Bearer {token}\r\n"
+                    "Content-Type: multipart/form-data; boundary=b\r\nContent-Length: 99\r\n\r\n".encode()
+                )
+                wait_until(lambda: in_hand(client) == 1)
         finally:
             server.send_signal(signal.SIGINT)
-        assert "Traceback" not in server.communicate()[1]
+        with slow:
+            assert "Traceback" not in server.communicate(timeout=60)[1]
     assert server.returncode == 0
 
 

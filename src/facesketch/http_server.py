@@ -1,5 +1,6 @@
 """Runs an ASGI app behind the guard: open on this machine alone, and with a token anywhere else."""
 
+import asyncio
 import os
 import re
 import secrets
@@ -13,9 +14,21 @@ from starlette.types import ASGIApp
 from facesketch.errors import FacesketchError, SettingError
 from facesketch.http_guard import Guard, is_loopback
 
+_GRACE_SECONDS = 2
+
 
 class ServerError(FacesketchError):
     """A server cannot listen on its address."""
+
+
+class _Server(uvicorn.Server):
+    """Hangs up on requests that outlast the grace, which ends their work as a client's leaving does.
+    uvicorn's own time limit would cancel them with a traceback each."""
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for connection in self.server_state.connections:
+            asyncio.get_running_loop().call_later(_GRACE_SECONDS, connection.transport.abort)
+        await super().shutdown(sockets)
 
 
 def serve(
@@ -44,11 +57,11 @@ def serve(
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     name = socket.gethostname() if host in ("", "0.0.0.0", "::") else host
     guarded = Guard(app, token, [*hosts, name], public)
-    config = uvicorn.Config(guarded, log_level="error", ws="none", timeout_graceful_shutdown=5)
+    config = uvicorn.Config(guarded, log_level="error", ws="none")
     with listener, suppress(KeyboardInterrupt):
         authority = f"[{name}]" if ":" in name else name
         announce(f"http://{authority}:{listener.getsockname()[1]}/" + (f"?token={token}" if token else ""))
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
 
 
 def choose_token(token: str | None, host: str, hosts: Collection[str] = ()) -> str | None:

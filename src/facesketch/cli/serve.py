@@ -58,7 +58,8 @@ def serve(
     process.keep_freed_memory()
     studio = Studio(styles or (), device, Limits(requests=queue))
     app = create_app(studio, galleries or ())
-    process.on_passing_thread(studio.sketcher().prepare)
+    studio.sketcher().prepare()
+    process.dismiss_openmp_team()
 
     def announce(link: str) -> None:
         say("Open this link in a browser. Ctrl-C stops the server.")

@@ -47,7 +47,7 @@ def create_app(studio: Studio, galleries: Sequence[Path] = ()) -> FastAPI:
     for kind in FacesketchError, HTTPException:
         app.add_exception_handler(kind, _refuse)
     _add_drawing(app, studio, queue)
-    _add_search(app, Galleries(galleries, studio.limits), queue)
+    _add_search(app, Galleries(galleries), queue)
     _add_catalogue(app, studio, queue)
     _add_pages(app)
     return app

@@ -34,7 +34,7 @@ def _png(order: Order, upload: Upload, portrait: Portrait, progress: Progress) -
 def draw(studio: Studio, upload: Upload, check: Check) -> tuple[bytes, int]:
     """The PNG, and how many faces the photo has."""
     order = studio.order(upload.fields)
-    portrait = studio.portrait(upload.decode(studio.limits), order.options)
+    portrait = studio.portrait(upload.decode(), order.options)
     check()
     return _png(order, upload, portrait, lambda fraction, drawing: check()), len(portrait.faces)
 
@@ -42,7 +42,7 @@ def draw(studio: Studio, upload: Upload, check: Check) -> tuple[bytes, int]:
 def draw_live(studio: Studio, emit: Callable[[Event], None], upload: Upload, check: Check) -> Event:
     """Emit the photo as it lies under the sketch, then the progress. Returns the last event."""
     order = studio.order(upload.fields)
-    portrait = studio.portrait(upload.decode(studio.limits), order.options)
+    portrait = studio.portrait(upload.decode(), order.options)
     check()
     emit(_photo_event(portrait))
     start = time.monotonic()
@@ -92,7 +92,7 @@ def previews(studio: Studio, upload: Upload, check: Check) -> dict[str, str]:
     asked = studio.order(upload.fields).options
     face = "largest" if asked.face == "all" else asked.face
     options = replace(asked, face=face, frame="portrait", size=_PREVIEW_HEIGHT, transparent=False)
-    portrait = studio.portrait(upload.decode(studio.limits), options)
+    portrait = studio.portrait(upload.decode(), options)
     drawn = {}
     for name in studio.styles:
         check()

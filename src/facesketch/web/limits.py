@@ -10,10 +10,9 @@ _COST_FACTOR = 4
 
 @dataclass(frozen=True)
 class Limits:
-    upload_bytes: int = 50 * 10**6
+    upload_bytes: int = 80 * 10**6
     upload_seconds: float = 120
-    photo_pixels: int = 64 * 10**6
-    sketch_pixels: int = 25 * 10**6
+    sketch_pixels: int = 64 * 10**6
     faces: int = 30  # drawn in one sketch
     drawing_seconds: float = 600
     requests: int = 16  # being received, waiting or drawn

@@ -10,7 +10,6 @@ from facesketch.data_urls import data_url
 from facesketch.gallery.gallery import Gallery
 from facesketch.geometry import Grid, Pyramid
 from facesketch.settings import Description
-from facesketch.web.limits import Limits
 from facesketch.web.pictures import view_url
 from facesketch.web.studio import by_name, choose, named_values
 from facesketch.web.uploads import Upload
@@ -21,9 +20,8 @@ EYES = Description("eyes", str, "", "Where no face is found: its eyes' centres, 
 
 
 class Galleries:
-    def __init__(self, files: Sequence[Path], limits: Limits) -> None:
+    def __init__(self, files: Sequence[Path]) -> None:
         self.named = {name: Gallery(file) for name, file in by_name(files).items()}
-        self._limits = limits
         for gallery in self.named.values():
             gallery.info()  # a missing or damaged file is refused at the start, not at the first search
 
@@ -38,12 +36,12 @@ class Galleries:
                 "score": match.score,
                 "thumbnail": data_url(match.thumbnail, "image/jpeg"),
             }
-            for match in self.named[name].search(upload.decode(self._limits), top, values.get("eyes"))
+            for match in self.named[name].search(upload.decode(), top, values.get("eyes"))
         ]
         return {"gallery": name, "matches": matches}
 
     def show(self, upload: Upload, check: Check) -> dict[str, Any]:
         named_values(upload.fields, [])
-        picture = Pyramid(upload.decode(self._limits))
+        picture = Pyramid(upload.decode())
         width, height = picture.size
         return {"picture": view_url(picture, Grid(picture.size, np.eye(3))), "width": width, "height": height}

@@ -1,13 +1,11 @@
 """Receives a form with one picture, within the limits and without touching the disk."""
 
 import asyncio
-import io
 import sys
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from PIL import Image
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
@@ -15,14 +13,10 @@ from starlette.requests import ClientDisconnect, Request
 
 from facesketch import images
 from facesketch.arrays import Rgb
-from facesketch.errors import FacesketchError, ImageError
+from facesketch.errors import ImageError
 from facesketch.web.limits import Limits
 
 _DISCARD_SECONDS = 2
-# Pillow knows many more formats, and hands some of them to other programs.
-_FORMATS = {
-    name for suffix, name in Image.registered_extensions().items() if suffix in images.PICTURE_SUFFIXES
-}
 
 
 class _InMemoryParser(MultiPartParser):
@@ -34,25 +28,13 @@ class Upload:
     content: bytes
     fields: list[tuple[str, str]]
 
-    def decode(self, limits: Limits) -> Rgb:
-        """The picture, if its header shows it to be within the limits."""
-        too_large = HTTPException(
-            413, f"the picture is past the limit of {limits.photo_pixels / 1e6:g} megapixels"
-        )
+    def decode(self) -> Rgb:
         try:
-            # `read_photo` explains a header that cannot be read.
-            with suppress(OSError), Image.open(io.BytesIO(self.content)) as header:
-                if header.format not in _FORMATS:
-                    raise ImageError(f"{header.format} files are not accepted")
-                if header.width * header.height > limits.photo_pixels:
-                    raise too_large
             return images.read_photo(self.content)
-        except Image.DecompressionBombError:
-            raise too_large from None
-        except (FacesketchError, HTTPException):
+        except ImageError as error:
+            if "past the limit" in str(error):
+                raise HTTPException(413, str(error)) from error
             raise
-        except Exception as error:  # decoders raise all sorts
-            raise ImageError(f"the picture is damaged ({error})") from error
 
 
 async def receive(request: Request, file_field: str, limits: Limits) -> Upload:
