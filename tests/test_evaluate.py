@@ -19,10 +19,12 @@ from facesketch import OutputError, SettingError, Sketcher, Style, images
 from facesketch.cli import app
 from facesketch.evaluation import code, metrics
 from facesketch.evaluation.datasets import find_data_sets
-from facesketch.evaluation.errors import EvaluationError, LeakError
+from facesketch.evaluation.errors import EvaluationError, LeakError, StudyError
 from facesketch.evaluation.plan import Plan
 from facesketch.evaluation.protocols import arrange
 from facesketch.evaluation.report.page import Cell
+from facesketch.evaluation.study.building import build
+from facesketch.evaluation.study.design import Design
 from facesketch.evaluation.tables import Table, to_latex
 
 LLE = "lle:overlap=4"
@@ -102,6 +104,15 @@ def test_a_run_resumes_and_redraws_only_what_changed(split, tmp_path, evaluate, 
     assert len(drawn) == 5
     evaluate(split, "--method", LLE, "--set", "patch=16")
     assert len(drawn) == 8
+
+
+def test_a_study_refuses_a_folder_in_which_a_smaller_run_left_earlier_drawings(split, tmp_path, evaluate):
+    methods = {"ours": tmp_path / "report/sketches/set/lle,overlap=4", "artist": split / "test/sketches"}
+    evaluate(split, "--method", LLE)
+    build(tmp_path / "one.study", split, methods, Design(groups=0, rated=2))
+    evaluate(split, "--method", LLE, "--set", "patch=16", "--limit", 1)
+    with pytest.raises(StudyError, match="mixes sketches"):
+        build(tmp_path / "two.study", split, methods, Design(groups=0, rated=2))
 
 
 def test_drawings_are_made_again_after_their_code_or_weights_change(
@@ -260,6 +271,18 @@ def test_ordinary_photos_are_scored_in_their_own_frame_or_on_the_canvas(astronau
     photo.crop((20, 5, 480, 400)).resize((345, 296)).save(tmp_path / "set/photos/a.png")
     with pytest.raises(LeakError):
         arrange(*find_data_sets([tmp_path / "set"]), Plan(), style)
+
+
+def test_a_blank_page_is_recognised_by_chance_alone_in_the_photos_frame(astronaut, tmp_path, evaluate):
+    for side in "photos", "sketches":
+        (tmp_path / "set" / side).mkdir(parents=True)
+        for turn in 0, 7, 15:
+            Image.fromarray(astronaut[:300, 80:380]).rotate(turn).save(
+                tmp_path / "set" / side / f"{turn}.png"
+            )
+    result = evaluate(tmp_path / "set", "--method", tmp_path / "set/sketches")["set"]
+    assert result["methods"]["a blank page"]["pca_curve"] == pytest.approx([1 / 3, 2 / 3, 1])
+    assert result["methods"]["a blank page"]["pca"]["high"] == pytest.approx(1 / 3)
 
 
 def test_outputs_go_to_the_data_set_of_their_name(tmp_path, evaluate):

@@ -1,6 +1,7 @@
 """Draws a fold into files. Each records how it was made, so a later run keeps those that still hold."""
 
 import functools
+import hashlib
 import json
 import pickle
 import subprocess
@@ -48,16 +49,19 @@ class _Task:
 
 
 def draw_fold(
-    setup: Callable[[], Sketcher], fold: Fold, folder: Path, memory: bool, cluster: str | None
+    setup: Callable[[], Sketcher], fold: Fold, folder: Path, origin: str, memory: bool, cluster: str | None
 ) -> Iterator[tuple[Case, Drawing]]:
+    """`origin` names the style that the run started from, which is the same for all its folds."""
     sketcher = setup()
     # A setting may name a further method, as spline's `crude` does.
     named = [name for name in (sketcher.method, *vars(sketcher.settings).values()) if name in METHODS]
     code = code_digest(Sketcher.__module__, *(METHODS[name].load().__module__ for name in named))
+    recipe = repr((origin, sketcher.method, sketcher.settings, sketcher.seed, sketcher.device, code))
+    run = hashlib.sha256(recipe.encode()).hexdigest()[:16]
     pending: dict[Case, _Task] = {}
     for case, without in fold.cases.items():
         photo = to_png(case.photo)
-        key = f"{sketcher.record(photo, case.options)} {without} {sketcher.device} {code}"
+        key = f"{run} {sketcher.record(photo, case.options)} {without}"
         task = _Task(folder / Path(case.name).with_suffix(".png"), key, photo, case.options, without)
         if kept := _stored(task):
             memory = memory and kept.megabytes is None
@@ -73,6 +77,13 @@ def draw_fold(
         if content:
             write_atomically(task.path, content)
         yield case, drawing
+
+
+def run_of(path: Path) -> str | None:
+    """Equal for drawings of one method, style, settings and code. None if no evaluation drew it."""
+    with suppress(ValueError, TypeError, LookupError, AttributeError):
+        return json.loads(images.read_record(path) or "")[0].split()[0]
+    return None
 
 
 def _stored(task: _Task) -> Drawing | None:

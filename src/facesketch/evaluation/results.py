@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from facesketch import images
 from facesketch.arrays import Grey
 from facesketch.evaluation import metrics, recognition
 from facesketch.evaluation.datasets import Case
@@ -40,8 +41,8 @@ class Row:
     def of(cls, label: str, scored: dict[Case, Scored], seed: int, baseline: bool = False) -> "Row":
         each = scored.values()
         means = {name: estimate([one.scores[name] for one in each], seed) for name in metrics.NAMES}
-        drawn = np.stack([case.on_canvas(one.load()).ravel() for case, one in scored.items()])
-        artist = np.stack([case.on_canvas(case.artist).ravel() for case in scored])
+        drawn = np.stack([_levels(case, one.load()) for case, one in scored.items()])
+        artist = np.stack([_levels(case, case.artist) for case in scored])
         curve = []
         if len(scored) > 1:
             hits = recognition.pca_hits(drawn, artist)
@@ -53,6 +54,11 @@ class Row:
         seconds = median(one.seconds or 0 for one in warm) if warm else None
         megabytes = max((one.megabytes for one in each if one.megabytes), default=None)
         return cls(label, scored, means, curve, seconds, megabytes, baseline)
+
+
+def _levels(case: Case, picture: Grey) -> np.ndarray:
+    """In 8 bits, or the rounding errors of resampling would tell one blank page from another."""
+    return np.ravel(images.to_image(case.on_canvas(picture)))
 
 
 @dataclass(frozen=True)

@@ -109,10 +109,13 @@ def _drawn(
 ) -> Iterator[tuple[Case, Drawing]]:
     weights = find_method(drawer.method).needs_weights
     folder = output / "sketches" / trial.data.name / quote(drawer.label.replace(":", ","), safe=",=")
+    origin = f"{trial.folds[0].style.digest} {plan.train_minutes if weights else 0}"
     for index, fold in enumerate(fold for fold in trial.folds if fold.cases):
         if weights and plan.train_minutes:
             fold = Fold(_trained(fold.style, weights, output / "weights", plan), fold.cases)
-        yield from draw_fold(_setup(drawer, fold, plan), fold, folder, plan.memory and not index, cluster)
+        yield from draw_fold(
+            _setup(drawer, fold, plan), fold, folder, origin, plan.memory and not index, cluster
+        )
 
 
 def _trained(style: Style, weights: str, folder: Path, plan: Plan) -> Style:

@@ -8,6 +8,7 @@ from facesketch import images
 from facesketch.arrays import Grey
 from facesketch.errors import ImageError, OutputError, SettingError
 from facesketch.evaluation.datasets import Case, find_data_sets, read_cases, subset
+from facesketch.evaluation.drawing import run_of
 from facesketch.evaluation.entrants import Outputs
 from facesketch.evaluation.errors import StudyError
 from facesketch.evaluation.pictures import for_page, to_png
@@ -28,6 +29,11 @@ def build(path: Path, data_set: Path, methods: Mapping[str, Path], design: Desig
         drawn.append(Outputs(label, folder).of(data))
         if not drawn[-1]:
             raise StudyError(f"{folder} holds no sketch that is named after a test photo of {data_set}")
+        if len(set(map(run_of, drawn[-1].values()))) > 1:
+            raise StudyError(
+                f"{folder} mixes sketches from runs with different settings, styles or code; "
+                "evaluate again into a new folder"
+            )
     shared = [files for files in data.test if all(files.name in sketches for sketches in drawn)]
     if len(shared) < design.people:
         raise StudyError(
