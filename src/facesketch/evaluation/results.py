@@ -58,7 +58,7 @@ class Row:
 
 def _levels(case: Case, picture: Grey) -> np.ndarray:
     """In 8 bits, or the rounding errors of resampling would tell one blank page from another."""
-    return np.ravel(images.to_image(case.on_canvas(picture)))
+    return np.asarray(images.to_image(case.on_canvas(picture))).ravel()
 
 
 @dataclass(frozen=True)
