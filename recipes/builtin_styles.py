@@ -14,7 +14,8 @@ from facesketch import Style, progress
 from facesketch.files import cache_folder
 from facesketch.methods.network import loop
 from facesketch.methods.network.examples import Example, split
-from facesketch.methods.network.learner import Lesson, UNetLearner
+from facesketch.methods.network.learner import UNetLearner
+from facesketch.methods.network.lessons import Lesson
 from facesketch.methods.network.training import FRESH_RATE
 from facesketch.methods.network.unet import UNet
 from facesketch.style.manifest import BUILTIN, BUILTIN_FOLDER
@@ -43,9 +44,9 @@ def lessons(styles: dict[str, Style]) -> list[Lesson]:
     ]
     return [
         # The CUHK artist drew freehand, a few pixels off the photo, which enlarged would teach a blur.
-        Lesson(0, *examples["pencil"], crops=2, zoom=1.15, adversary=0.05),
-        Lesson(0, borrowed, [], crops=2, zoom=2.0, adversary=0),
-        *(Lesson(hand, *examples[name], crops=2) for hand, name in enumerate(BUILTIN) if hand),
+        Lesson(0, *examples["pencil"], crops=1, zoom=1.15, adversary=0.05),
+        Lesson(0, borrowed, [], crops=1, zoom=2.0, adversary=0),
+        *(Lesson(hand, *examples[name], crops=1) for hand, name in enumerate(BUILTIN) if hand),
     ]
 
 
@@ -66,7 +67,7 @@ def main() -> None:
     exported = {name: network.export(hand) for hand, name in enumerate(BUILTIN)}
 
     # The texture that the line styles need is too coarse for soft shading, so pencil ends on its own.
-    softer = [replace(taught[0], crops=6, roughness=0.3, adversary=0), taught[1]]
+    softer = [replace(taught[0], crops=3, roughness=0.3, adversary=0), taught[1]]
     checkpoint = checkpoint.with_stem("builtin-pencil")
     loop.run(UNetLearner(network, softer, FRESH_RATE / 3), minutes / 12, checkpoint, None, 1)
     exported["pencil"] = network.export(0)

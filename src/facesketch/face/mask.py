@@ -1,16 +1,19 @@
 """The person mask: MediaPipe's selfie segmentation, seen from two distances around each face."""
 
-import cv2
 import numpy as np
 
 from facesketch import models
 from facesketch.arrays import Mask, Transform
 from facesketch.face import nets
-from facesketch.geometry import Grid, Pyramid, apply, corners, resizing, scale_of, shift, warp
+from facesketch.geometry import CANVAS, Grid, Pyramid, apply, corners, resizing, scale_of, shift, warp
 
 _INPUT = 256
 _HEAD_SIDE = 340  # in canvas pixels: the head and shoulders, as in the selfies that the model knows
 _HEAD_CENTRE = (100, 145)
+
+
+def _segment(picture: np.ndarray) -> Mask:
+    return nets.run(models.PERSON_MASK, picture)[0].reshape(_INPUT, _INPUT)
 
 
 class PersonMask:
@@ -34,11 +37,11 @@ class PersonMask:
     def _segmented(self, view: Grid, grid: Grid) -> Mask:
         if view not in self._masks:
             picture = self._photo.view(view).astype(np.float32) / 255
-            # The model is not symmetric, and its errors in a mirror image differ.
-            (direct,), (mirrored,) = (
-                nets.run(models.PERSON_MASK, side) for side in (picture, picture[:, ::-1])
-            )
-            self._masks[view] = (direct.reshape(_INPUT, -1) + cv2.flip(mirrored.reshape(_INPUT, -1), 1)) / 2
+            mask = _segment(picture)
+            # The model's errors in a mirror image differ. An aligned studio photo leaves it none to even out.
+            if self._photo.size != CANVAS:
+                mask = (mask + _segment(picture[:, ::-1])[:, ::-1]) / 2
+            self._masks[view] = mask
         return warp(self._masks[view], view.to(grid), grid.size).clip(0, 1)
 
     def on(self, grid: Grid) -> Mask:

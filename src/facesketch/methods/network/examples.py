@@ -1,4 +1,4 @@
-"""Training examples, and batches of crops from them under changed light, size and focus."""
+"""Training examples, and crops from them under changed light, size and focus."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from facesketch.methods.network.inputs import Scene
 from facesketch.methods.network.method import working_grid
 from facesketch.style.pair import Pair
 
-CROP = 96
+CROP = 144
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,8 @@ def split(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:
     return ranked[held:], ranked[:held]
 
 
-def batch(examples: Sequence[Example], count: int, rng: np.random.Generator, zoom: float = 1.8) -> np.ndarray:
-    """count×CROP×CROP×11: the network's inputs, then the sketch and where it is known."""
-    return np.stack([_crop(examples[index], rng, zoom) for index in rng.integers(len(examples), size=count)])
-
-
-def _crop(example: Example, rng: np.random.Generator, most_zoom: float) -> np.ndarray:
+def random_crop(example: Example, rng: np.random.Generator, most_zoom: float) -> np.ndarray:
+    """CROP×CROP×11: the network's inputs, then the sketch and where it is known."""
     scene = example.scene
     to_crop = _placement(scene, rng, most_zoom)
     photo, person, oval, sketch = (

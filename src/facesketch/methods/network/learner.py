@@ -1,7 +1,6 @@
 """Teaches the U-Net one hand, or several at once."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -9,7 +8,7 @@ from torch.nn.functional import softplus
 
 from facesketch.images import to_grey
 from facesketch.methods.network.critic import Critic
-from facesketch.methods.network.examples import Example, batch
+from facesketch.methods.network.lessons import Lesson, batches
 from facesketch.methods.network.loop import Learner, Trial
 from facesketch.methods.network.losses import LAYERS, drawing_loss
 from facesketch.methods.network.method import run_tiled
@@ -18,25 +17,13 @@ from facesketch.methods.network.unet import INPUTS, UNet
 from facesketch.methods.neural.features import features
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """Examples of one hand, and how many crops of them each batch takes."""
-
-    hand: int
-    examples: Sequence[Example]
-    validation: Sequence[Example]
-    crops: int
-    zoom: float = 1.8
-    roughness: float = 1.0  # the weight of the strokes' texture against their places
-    adversary: float = 0.08  # the weight of the critic's verdict
-
-
 class UNetLearner(Learner):
     def __init__(self, network: UNet, lessons: Sequence[Lesson], rate: float, device: str = "cpu") -> None:
         super().__init__(device)
         self.network, self.lessons = network, lessons
         self.critic = Critic(1 + max(lesson.hand for lesson in lessons))
         self.model = torch.nn.ModuleList([network, self.critic]).to(device)
+        self._batches: Iterator[list[torch.Tensor]] | None = None
         named = dict(network.named_parameters())
         filters = [named.pop(name) for name in list(named) if name.endswith("weight") and "last" not in name]
         self.optimisers = [
@@ -46,10 +33,11 @@ class UNetLearner(Learner):
         ]
 
     def accumulate(self, rng: np.random.Generator) -> None:
+        self._batches = self._batches or batches(self.lessons, int(rng.integers(2**32)), self.device)
         total = sum(lesson.crops for lesson in self.lessons)
-        for lesson in self.lessons:
-            crops = torch.from_numpy(batch(lesson.examples, lesson.crops, rng, lesson.zoom))
-            inputs, sketch, known = crops.to(self.device).permute(0, 3, 1, 2).split([INPUTS, 1, 1], dim=1)
+        for lesson, crops in zip(self.lessons, next(self._batches), strict=True):
+            planes = crops.to(self.device, non_blocking=True).float().permute(0, 3, 1, 2)
+            inputs, sketch, known = planes.split([INPUTS, 1, 1], dim=1)
             with self.lower_precision():
                 drawn = self.network(inputs.contiguous(memory_format=torch.channels_last), lesson.hand)
             # Whiter than white is nearly free, which leaves bare paper perfectly clean.

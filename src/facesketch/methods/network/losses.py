@@ -18,7 +18,7 @@ def drawing_loss(
     texture, grain and shades terms ask for the right strokes in a region without fixing their places.
     """
     content = _relative(got[1], wanted[1])
-    texture = sum(_relative(gram(_quarters(a)), gram(_quarters(b))) for a, b in zip(got, wanted, strict=True))
+    texture = sum(_relative(gram(_cells(a)), gram(_cells(b))) for a, b in zip(got, wanted, strict=True))
     tone = functional.avg_pool2d(drawn - sketch, 6).square().mean().sqrt()
     grain = (_grain(drawn) - _grain(sketch)).abs().mean()
     shades = (_shades(drawn) - _shades(sketch)).abs().mean()
@@ -29,7 +29,7 @@ def drawing_loss(
 
 def _shades(picture: Tensor) -> Tensor:
     """The sorted greys of each cell of 48 pixels: dark lines on white differ from an even grey."""
-    return _quarters(picture[..., ::2, ::2]).flatten(1).sort().values
+    return _cells(picture[..., ::2, ::2]).flatten(1).sort().values
 
 
 def _relative(got: Tensor, wanted: Tensor) -> Tensor:
@@ -37,15 +37,16 @@ def _relative(got: Tensor, wanted: Tensor) -> Tensor:
     return functional.mse_loss(got, wanted) / wanted.square().mean()
 
 
-def _quarters(maps: Tensor) -> Tensor:
-    return torch.cat([part for half in maps.chunk(2, dim=2) for part in half.chunk(2, dim=3)])
+def _cells(maps: Tensor) -> Tensor:
+    """Each crop as nine smaller ones."""
+    return torch.cat([cell for band in maps.chunk(3, dim=2) for cell in band.chunk(3, dim=3)])
 
 
 def _grain(picture: Tensor) -> Tensor:
-    """How much neighbouring pixels differ, in four directions, over cells of 32 pixels."""
+    """How much neighbouring pixels differ, in four directions, over cells of 36 pixels."""
     a, b, c, d = picture[..., :-1, :-1], picture[..., :-1, 1:], picture[..., 1:, :-1], picture[..., 1:, 1:]
     energy = torch.cat([a - b, a - c, a - d, b - c], dim=1).square()
-    return (functional.avg_pool2d(energy, 32, ceil_mode=True) + 1e-4).sqrt()
+    return (functional.avg_pool2d(energy, 36, ceil_mode=True) + 1e-4).sqrt()
 
 
 def _ssim(a: Tensor, b: Tensor) -> Tensor:

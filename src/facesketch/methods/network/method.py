@@ -73,17 +73,15 @@ class Network(Method):
     def _ink(self, portrait: Portrait, sitter: Sitter, grid: Grid, job: Job) -> Mask:
         options, zoom = portrait.options, sitter.zoom(grid)
 
-        def seen(on: Grid) -> Scene:
-            scene = Scene.of(sitter, on)
-            return (
-                replace(scene, person=np.ones_like(scene.person)) if options.background == "drawn" else scene
-            )
+        def channels(scene: Scene) -> np.ndarray:
+            everything = replace(scene, person=np.ones_like(scene.person))
+            return (everything if options.background == "drawn" else scene).channels(job.seed)
 
         stage = working_grid(sitter, grid)
-        scene = seen(stage)
-        drawing = run_tiled(self.model, scene.channels(job.seed))
+        scene = Scene.of(sitter, stage)
+        drawing = run_tiled(self.model, channels(scene))
         change = self.retouching(portrait, sitter, drawing, stage, job)
-        shade = skin_shading(scene if options.background == "blank" else Scene.of(sitter, stage), drawing)
+        shade = skin_shading(scene, drawing)
         kept = _kept(portrait, sitter, stage)
         if zoom <= _KNOWN_ZOOMS[1]:
             drawing += change + (options.detail - 1) * 0.6 * (drawing - blur(drawing, 1.5))
@@ -93,8 +91,8 @@ class Network(Method):
             drawing, change, shade, kept = (
                 warp(each, stage.to(fine), fine.size) for each in (drawing, change, shade, kept)
             )
-            close = seen(fine)
-            drawing = _sharpened(drawing, run_tiled(self.model, close.channels(job.seed)), options.detail)
+            close = Scene.of(sitter, fine)
+            drawing = _sharpened(drawing, run_tiled(self.model, channels(close)), options.detail)
             ink = (1 - np.minimum(drawing + change, silhouette(close, drawing)) * shade).clip(0, 1) * kept
             stage = _at_zoom(sitter, grid, min(zoom, _STROKE_ZOOM))
             ink = in_strokes(ink, fine, sitter, stage, options.detail, job.seed)

@@ -16,7 +16,8 @@ from facesketch.files import cache_folder
 from facesketch.methods.network import loop
 from facesketch.methods.network.baseline_learners import CycleGanLearner, FcnLearner
 from facesketch.methods.network.examples import Example, split
-from facesketch.methods.network.learner import Lesson, UNetLearner
+from facesketch.methods.network.learner import UNetLearner
+from facesketch.methods.network.lessons import Lesson
 from facesketch.methods.network.method import run_tiled
 from facesketch.methods.network.unet import UNet, load_weights
 from facesketch.settings import Settings, setting
@@ -79,7 +80,7 @@ def _network_learner(style: Style, from_scratch: bool, device: str) -> tuple[Sty
         style = replace(
             style, licence=style.licence + _BORROWED, inherited=[*style.inherited, *nearest.fingerprints]
         )
-    lesson = Lesson(0, examples, validation, crops=8, zoom=1.5, roughness=0.35, adversary=0.01)
+    lesson = Lesson(0, examples, validation, crops=4, zoom=1.5, roughness=0.35, adversary=0.01)
     rate = FRESH_RATE if from_scratch else _TUNING_RATE
     return replace(style, method="network"), UNetLearner(network, [lesson], rate, device)
 

@@ -10,9 +10,6 @@ from torch.nn import functional
 
 from facesketch import models
 
-_MEAN = torch.tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1)
-_DEVIATION = torch.tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1)
-
 
 def as_tensor(picture: np.ndarray, device: str = "cpu") -> Tensor:
     """An Rgb or Grey picture as 1×C×H×W, from 0 to 1."""
@@ -28,12 +25,18 @@ def _weights(model: models.Pretrained, layer: str, device: str, dtype: torch.dty
     return weight.contiguous(memory_format=torch.channels_last), values[:outputs].clone()
 
 
+@functools.cache
+def _colour_statistics(device: torch.device) -> Tensor:
+    """ImageNet's means and deviations. Copying them for every pass would stall a GPU."""
+    return torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=device).view(2, 3, 1, 1)
+
+
 def features(
     pictures: Tensor, layers: Sequence[str], network: str = "vgg16", dtype: torch.dtype = torch.float32
 ) -> list[Tensor]:
     """The maps after the ReLU of each layer, channels-last. Pooling rounds up, as in the paper's Table 1."""
-    x = (pictures - _MEAN.to(pictures.device)) / _DEVIATION.to(pictures.device)
-    x = x.to(dtype).contiguous(memory_format=torch.channels_last)
+    mean, deviation = _colour_statistics(pictures.device)
+    x = ((pictures - mean) / deviation).to(dtype).contiguous(memory_format=torch.channels_last)
     found: dict[str, Tensor] = {}
     for layer, model in models.VGG[network].items():
         if all(wanted in found for wanted in layers):

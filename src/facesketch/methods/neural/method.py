@@ -64,15 +64,12 @@ class Neural(CanvasMethod):
         self.require_pairs(1, "the search", job)
         return np.array([index for index in range(len(self.style.pairs)) if index != job.without])
 
-    def photo_query(self, maps: list[Tensor]) -> np.ndarray:
-        return projected(columns(maps[1:], self.cosine), self._axes)
-
     def match(self, photo: Rgb, job: Job) -> list[Matches]:
         """For each layer of the losses, the exemplar patches that stand for the photo's."""
         settings, exemplars, maps = self.settings, self.exemplars(job), self.features(photo, LAYERS)
-        shared = (
-            self.local(self.photo_query(maps), exemplars, settings) if settings.search == "local" else None
-        )
+        shared = None
+        if settings.search == "local":
+            shared = self.local(projected(columns(maps[1:], self.cosine), self._axes), exemplars, settings)
         if shared and not settings.window:
             return [shared.at_level(level) for level in settings.levels]
         queries, banks = [cells(each) for each in maps], [self._photos[layer] for layer in LAYERS]
@@ -96,11 +93,11 @@ class Neural(CanvasMethod):
             layer: as_tensor(vote(self.sketches[layer], found, taper), self.device)
             for layer, found in zip(self.layers, matches, strict=True)
         }
-        first, last = (
-            vote(self.sketches["pixels"], matches[at].at_level(0), taper)[..., 0] for at in (0, -1)
-        )
-        # Shallow layers match on brightness and deep ones on shape, so each gives what it knows.
-        return Targets(maps, last + blur(first - last, 5))
+        pixels = vote(self.sketches["pixels"], matches[-1].at_level(0), taper)[..., 0]
+        if self.settings.search != "local" or self.settings.window:
+            # Shallow layers match on brightness and deep ones on shape, so each gives what it knows.
+            pixels += blur(vote(self.sketches["pixels"], matches[0].at_level(0), taper)[..., 0] - pixels, 5)
+        return Targets(maps, pixels)
 
     def start(self, photo: Rgb, voted: Grey, job: Job) -> Grey:
         if self.settings.start == "noise":
@@ -118,8 +115,10 @@ class Neural(CanvasMethod):
         for layer, total in self._gram_sums.items():  # Eq. 5
             kept = total if job.without is None else total - self.sketches[f"{layer}_gram"][job.without]
             grams[layer] = torch.from_numpy(kept / len(self.exemplars(job))).to(self.device)
-        of_features, voted = feature_loss(self.settings, weighted, grams, self.settings.alpha), targets.pixels
-        return lambda drawing: of_features(drawing) + self.settings.tone * tone_loss(drawing, voted)
+        of_features = feature_loss(self.settings, weighted, grams, self.settings.alpha)
+        if not self.settings.tone:
+            return of_features
+        return lambda drawing: of_features(drawing) + self.settings.tone * tone_loss(drawing, targets.pixels)
 
     def finish(self, photo: Rgb, targets: Targets, job: Job) -> Grey:
         loss, voted = self.loss(photo, targets, job), targets.pixels
