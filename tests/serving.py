@@ -15,7 +15,7 @@ import pytest
 import uvicorn
 from PIL import Image
 
-from facesketch import Gallery
+from facesketch import Gallery, progress
 from facesketch.http_guard import Guard
 from facesketch.methods import METHODS, Row
 from facesketch.methods.base import Method
@@ -30,6 +30,13 @@ class Held(Method):
     class Settings(Settings):
         shade: int = setting(10, "The grey level of the whole sketch.", 0, 255)
         weights: str = setting("", "A file.")
+        prepares: bool = setting(False, "Wait in the preparation already.")
+
+    def __init__(self, style, settings, device):
+        super().__init__(style, settings, device)
+        with progress.bar("Sharpening", 4) as update:
+            while settings.prepares and not self.released.wait(0.05):
+                update(completed=1)
 
     def draw(self, portrait, job):
         while not self.released.wait(0.05):

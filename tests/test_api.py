@@ -1,6 +1,7 @@
 # ruff: noqa: F811  (fixtures are imported by name)
 import base64
 import io
+import itertools
 import json
 import signal
 import socket
@@ -192,6 +193,18 @@ def test_leaving_cancels_the_drawing(client, photo, release):
     wait_until(lambda: in_hand(client) == 0)
 
 
+def test_a_preparation_reports_its_progress_and_leaving_cancels_it(client, photo, release):
+    asked = form(photo, method="held", set="prepares=true")
+    with client.stream("POST", "/api/draw/live", **asked) as response:
+        _, event = map(json.loads, itertools.islice(response.iter_lines(), 2))
+    assert (event["stage"], event["fraction"]) == ("Sharpening", 0.25)
+    with pytest.raises(httpx.ReadTimeout):
+        client.post("/api/draw", **asked, timeout=httpx.Timeout(60, read=0.5))
+    wait_until(lambda: in_hand(client) == 0)
+    release()
+    assert client.post("/api/draw", **asked).status_code == 200
+
+
 def test_a_drawing_past_the_time_limit_is_stopped(photo, release):
     with running(Studio(limits=Limits(drawing_seconds=0.5))) as url, connect(url) as client:
         plain = client.post("/api/draw", **form(photo, method="held"))
@@ -231,7 +244,7 @@ def test_given_eyes_reach_the_search_and_a_refusal_has_its_kind(client, photo):
 def test_the_catalogue_and_openapi_follow_the_tables(client):
     methods = {method["name"]: method for method in client.get("/api/methods").json()}
     assert list(methods) == list(METHODS)
-    assert list(methods["held"]["settings"]) == ["shade"]
+    assert list(methods["held"]["settings"]) == ["shade", "prepares"]
     assert methods["held"]["settings"]["shade"]["maximum"] == 40
     styles = {style["name"]: style["methods"] for style in client.get("/api/styles").json()}
     assert "neural" in set(styles["pencil"]) - set(styles["bold"])

@@ -4,16 +4,20 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from contextvars import ContextVar
+from typing import Any, TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 T = TypeVar("T")
+Listener = Callable[[str, float], None]
+"""Hears a bar's description and the fraction done. It stops the work by raising."""
 
 # File names are shown as they are, never read as markup or emoji codes.
 console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
+_listener: ContextVar[Listener] = ContextVar("listener", default=lambda description, fraction: None)
 _lock = threading.Lock()
 _bars = Progress(
     TextColumn("{task.description}", markup=False),
@@ -33,13 +37,29 @@ def bar(description: str, total: float | None) -> Iterator[Callable[..., None]]:
     with _lock:
         task = _bars.add_task(description, total=total)
         _bars.start()
+    listener, state = _listener.get(), next(each for each in _bars.tasks if each.id == task)
+
+    def update(**changes: Any) -> None:
+        _bars.update(task, **changes)
+        listener(state.description, state.percentage / 100)
+
     try:
-        yield lambda **changes: _bars.update(task, **changes)
+        yield update
     finally:
         with _lock:
             _bars.remove_task(task)
             if console.is_terminal and not _bars.tasks:
                 _bars.stop()
+
+
+@contextmanager
+def heard_by(listener: Listener) -> Iterator[None]:
+    """For the bars that this thread starts inside the block."""
+    earlier = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(earlier)
 
 
 def track(items: Sequence[T], description: str) -> Iterator[T]:

@@ -15,6 +15,7 @@ from facesketch.face.detection import largest_face
 from facesketch.face.portrait import Portrait, Sitter
 from facesketch.geometry import CANVAS, resizing, size_of, warp
 from facesketch.methods.base import Progress
+from facesketch.progress import heard_by
 from facesketch.web.pictures import jpeg_url, view_url, within
 from facesketch.web.studio import Order, Studio
 from facesketch.web.uploads import Upload
@@ -48,15 +49,17 @@ def draw_live(studio: Studio, emit: Callable[[Event], None], upload: Upload, che
     start = time.monotonic()
     told, unsent = start, None
 
-    def progress(fraction: float, drawing: Grey | None) -> None:
+    def progress(fraction: float, drawing: Grey | None, stage: str | None = None) -> None:
         nonlocal told, unsent
         check()
         unsent = unsent if drawing is None else drawing
         if time.monotonic() - told >= _SECONDS_BETWEEN_EVENTS:
-            emit({"event": "progress", "fraction": float(fraction), "drawing": _emerging(portrait, unsent)})
+            shown = _emerging(portrait, unsent)
+            emit({"event": "progress", "stage": stage, "fraction": float(fraction), "drawing": shown})
             told, unsent = time.monotonic(), None
 
-    sketch = data_url(_png(order, upload, portrait, progress))
+    with heard_by(lambda stage, fraction: progress(fraction, None, stage)):
+        sketch = data_url(_png(order, upload, portrait, progress))
     return {"event": "sketch", "sketch": sketch, "seconds": round(time.monotonic() - start, 3)}
 
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from facesketch.progress import heard_by
 from facesketch.web import uploads
 from facesketch.web.limits import Limits
 from facesketch.web.uploads import Upload
@@ -54,7 +55,8 @@ class WorkQueue:
                 raise HTTPException(422, f"the drawing is past this server's limit of {seconds:g} seconds")
 
         check()
-        return work(upload, check)
+        with heard_by(lambda stage, fraction: check()):  # as in a method's preparation
+            return work(upload, check)
 
 
 async def _watch(request: Request, left: threading.Event) -> None:

@@ -130,7 +130,9 @@ export class DrawView {
         this.#panel.showFaces(event);
         this.#showBusy(`Drawing with ${method}…`);
       },
-      progress: ({ fraction, drawing }) => {
+      progress: ({ stage, fraction, drawing }) => {
+        const text = `${stage ?? `Drawing with ${method}`}…`;
+        if ($("status").textContent !== text) $("status").textContent = text; // or a screen reader repeats it
         $("progress").value = fraction;
         if (!drawing) return;
         image.src = drawing;
