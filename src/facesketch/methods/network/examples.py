@@ -62,19 +62,18 @@ def random_crop(example: Example, rng: np.random.Generator, most_zoom: float) ->
 
 
 def _placement(scene: Scene, rng: np.random.Generator, most_zoom: float) -> np.ndarray:
-    """Mostly on the face. Half of the crops keep the source's own pixels, and so the strokes' grain."""
+    """Mostly on the face. Most crops keep the source's own pixels, and so the strokes' grain. None is
+    mirrored, since an artist hatches one way and draws the two sides of a face differently."""
     size = np.array(size_of(scene.person))
     on_face = apply(np.linalg.inv(scene.to_canvas), rng.normal((100, 140), (28, 36)))
     centre = on_face if rng.random() < 0.45 else rng.random(2) * size
     zoom, angle = 1.0, 0.0
-    if rng.random() < 0.45:
+    if rng.random() < 0.4:
         zoom, angle = np.exp(rng.uniform(np.log(0.85), np.log(most_zoom))), rng.normal(0, 8)
     half = np.minimum(CROP / 2 / zoom, size / 2)
     centre = np.round(centre.clip(half, size - half))
     turn = np.vstack([cv2.getRotationMatrix2D((0, 0), angle, zoom), [0, 0, 1]])
-    # Hatching leans the way of the artist's hand, so mirror images stay a minority.
-    mirror = np.diag([-1 if rng.random() < 0.25 else 1, 1, 1])
-    return shift(CROP // 2, CROP // 2) @ mirror @ turn @ shift(*-centre)
+    return shift(CROP // 2, CROP // 2) @ turn @ shift(*-centre)
 
 
 def _relit(scene: Scene, rng: np.random.Generator) -> Scene:

@@ -11,11 +11,12 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 
+from facesketch.methods.kernel import kernel
+
 T = TypeVar("T")
-kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 
 
 def in_parallel(function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:

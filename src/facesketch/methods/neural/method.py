@@ -120,9 +120,10 @@ class Neural(CanvasMethod):
             return of_features
         return lambda drawing: of_features(drawing) + self.settings.tone * tone_loss(drawing, targets.pixels)
 
-    def finish(self, photo: Rgb, targets: Targets, job: Job) -> Grey:
+    def finish(self, photo: Rgb, targets: Targets, job: Job, start: Grey | None = None) -> Grey:
         loss, voted = self.loss(photo, targets, job), targets.pixels
-        drawing = optimise(loss, self.start(photo, voted, job), self.settings, self.device, job.progress)
+        start = self.start(photo, voted, job) if start is None else start
+        drawing = optimise(loss, start, self.settings, self.device, job.progress)
         if not self.settings.clean_paper:
             return drawing
         return (voted + (drawing - voted) * ramp(1 - blur(voted, 1), 0.015, 0.08)) / _PAPER

@@ -15,8 +15,6 @@ from facesketch.methods.neural.settings import OptimiserSettings
 Loss = Callable[[Tensor], Tensor]
 """From a 1×1×H×W drawing to a number."""
 
-_ADAM_RATE = 0.03
-
 
 def optimise(loss: Loss, start: Grey, settings: OptimiserSettings, device: str, progress: Progress) -> Grey:
     def evaluate(drawing: Grey) -> tuple[float, Grey]:
@@ -45,7 +43,7 @@ def _adam(
         mean += 0.4 * (gradient - mean)
         square += 0.1 * (gradient**2 - square)
         spread = np.sqrt(square / (1 - 0.9**step))
-        rate = _ADAM_RATE * (1 - 0.75 * (step - 1) / settings.iterations) / (1 - 0.6**step)
+        rate = settings.rate * (1 - 0.75 * (step - 1) / settings.iterations) / (1 - 0.6**step)
         # The floor keeps faint gradients, on blank paper above all, from being blown up into noise.
         drawing = (drawing - rate * mean / (spread + 0.5 * spread.mean() + 1e-12)).clip(0, 1)
         progress(step / settings.iterations, drawing)

@@ -17,6 +17,7 @@ class OptimiserSettings(Settings):
     network: Literal["vgg16", "vgg19"] = setting("vgg16", "The network whose features are used.")
     optimiser: Literal["adam", "l-bfgs-b", "cg", "tnc"] = setting("adam", "How the drawing is optimised.")
     iterations: int = setting(8, "The optimiser's steps.", 0, 5000)
+    rate: float = setting(0.03, "How far Adam's first step moves a pixel, where white is 1.", 0, 1)
     precision: Literal["float32", "bfloat16"] = setting("float32", "bfloat16 is faster on some processors.")
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facesketch.methods.patch.kernel import kernel
+from facesketch.methods.kernel import kernel
 
 
 def most_likely(unary: np.ndarray, edges: np.ndarray, pairwise: np.ndarray, sweeps: int) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 
 from facesketch.arrays import Grey, Mask
 from facesketch.geometry import size_of
+from facesketch.methods.kernel import kernel
 from facesketch.methods.patch.grid import PatchGrid
-from facesketch.methods.patch.kernel import kernel
 
 
 def average(grid: PatchGrid, patches: np.ndarray) -> Grey:

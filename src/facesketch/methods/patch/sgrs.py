@@ -10,9 +10,9 @@ import numpy as np
 from facesketch import progress
 from facesketch.arrays import Rgb
 from facesketch.methods.base import Job
+from facesketch.methods.kernel import kernel
 from facesketch.methods.patch import base, sparse
 from facesketch.methods.patch.field import Layer, choose
-from facesketch.methods.patch.kernel import kernel
 from facesketch.methods.patch.mrf import FieldSettings
 from facesketch.methods.patch.neighbours import Matches
 from facesketch.settings import setting

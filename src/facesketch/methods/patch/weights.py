@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from facesketch.methods.kernel import kernel
 from facesketch.methods.patch.grid import PatchGrid
-from facesketch.methods.patch.kernel import kernel
 from facesketch.methods.patch.neighbours import Bank, Matches
 
 TINY = 1e-6  # keeps a system solvable when candidates are equal, or equal to the patch

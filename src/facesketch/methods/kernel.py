@@ -1,0 +1,28 @@
+"""How the loops that numpy cannot express are compiled."""
+
+import pickle
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _MendingCache(FunctionCache):
+    """Numba's own cache fails for good on a file that was cut off."""
+
+    def load_overload(self, *key: Any) -> Any:
+        try:
+            return super().load_overload(*key)
+        except (pickle.UnpicklingError, EOFError):
+            self.flush()
+            return None
+
+
+def kernel(function: Function) -> Function:
+    """Serial, since Numba's threads fight torch's. Sums may be reordered, but infinities stay infinite."""
+    compiled = numba.njit(function, nogil=True, fastmath={"reassoc", "contract", "nsz"})
+    compiled._cache = _MendingCache(function)
+    return compiled
