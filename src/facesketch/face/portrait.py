@@ -29,7 +29,7 @@ MAX_FACES = 200
 # A little wider than the canvas, which cuts off full hair and the shoulders.
 _FRAME = (240, 300)
 _EYE_LINE = 132
-_EDGE_FADE = 14  # canvas pixels
+_EDGE_FADE = 20  # canvas pixels
 _NEIGHBOURS = 10
 
 

@@ -10,6 +10,7 @@ from facesketch import images
 from facesketch.arrays import Grey, Mask
 from facesketch.face.portrait import Sitter
 from facesketch.geometry import Grid, Pyramid, apply, blur, ramp, scale_of, shift, size_of, warp
+from facesketch.methods.network.flow import noise
 from facesketch.methods.network.inputs import Scene
 from facesketch.methods.network.method import working_grid
 from facesketch.style.pair import Pair
@@ -98,6 +99,7 @@ def _relit(scene: Scene, rng: np.random.Generator) -> Scene:
     photo = change(scene.photo, *scene.places())
     if rng.random() < 0.2:
         photo = blur(photo, rng.uniform(0.4, 1.0))
-    if rng.random() < 0.3:
-        photo += rng.standard_normal((CROP, CROP, 1), np.float32) * np.float32(rng.uniform(0, 3))
+    if rng.random() < 0.35:  # the grain of film, or of a phone in dim light
+        grain = noise((CROP, CROP), rng.choice([0, 0.6, 1.0]), int(rng.integers(2**31)))
+        photo += grain[..., None] * np.float32(rng.uniform(0, 0.045) * (np.mean(photo) + 40))
     return replace(scene, photo=photo.clip(0, 255), skin=change(scene.skin, *scene.skin_places.T))

@@ -83,9 +83,14 @@ class Network(Method):
         change = self.retouching(portrait, sitter, drawing, stage, job)
         shade = skin_shading(scene, drawing)
         kept = _kept(portrait, sitter, stage)
+
+        def inked(drawn: Grey, scene: Scene) -> Mask:
+            ink = (1 - drawn).clip(0, 1)
+            return ink * (0.55 + 0.45 * scene.person) if options.background == "drawn" else ink
+
         if zoom <= _KNOWN_ZOOMS[1]:
             drawing += change + (options.detail - 1) * 0.6 * (drawing - blur(drawing, 1.5))
-            ink = (1 - drawing * shade).clip(0, 1) * kept
+            ink = inked(drawing * shade, scene) * kept
         else:
             fine = _at_zoom(sitter, grid, min(zoom, _FINE_ZOOM))
             drawing, change, shade, kept = (
@@ -93,9 +98,9 @@ class Network(Method):
             )
             close = Scene.of(sitter, fine)
             drawing = _sharpened(drawing, run_tiled(self.model, channels(close)), options.detail)
-            ink = (1 - np.minimum(drawing + change, silhouette(close, drawing)) * shade).clip(0, 1) * kept
+            ink = inked(np.minimum(drawing + change, silhouette(close, drawing)) * shade, close)
             stage = _at_zoom(sitter, grid, min(zoom, _STROKE_ZOOM))
-            ink = in_strokes(ink, fine, sitter, stage, options.detail, job.seed)
+            ink = in_strokes(ink, kept, fine, sitter, stage, options.detail, job.seed)
         return ink if stage.size == grid.size else warp(ink, stage.to(grid), grid.size)
 
 
@@ -109,11 +114,11 @@ def _kept(portrait: Portrait, sitter: Sitter, grid: Grid) -> Mask:
     """How much of the drawing reaches the paper."""
     if portrait.options.aligned:
         return np.ones(grid.size[::-1], np.float32)
-    # Wider than the mask, which cuts curls: the network itself decides where the hair ends.
-    near = ramp(blur(sitter.mask.on(grid), 5 * sitter.zoom(grid)), 0.01, 0.12)
+    kept = portrait.share(sitter, grid) * portrait.vignette(sitter, grid)
     if portrait.options.background == "drawn":
-        near = 0.6 + 0.4 * near
-    return near * portrait.share(sitter, grid) * portrait.vignette(sitter, grid)
+        return kept
+    # Wider than the mask, which cuts curls: the network itself decides where the hair ends.
+    return kept * ramp(blur(ramp(sitter.mask.on(grid), 0.3, 0.7), 5 * sitter.zoom(grid)), 0.01, 0.12)
 
 
 def _extent(portrait: Portrait, sitter: Sitter) -> tuple[int, int, int, int]:

@@ -17,13 +17,15 @@ _USUAL_ZOOM = 10 / 3  # lengths here are in pixels of an 800×1000 portrait
 _HATCHING, _CROSS_HATCHING = -55, -25  # degrees
 
 
-def in_strokes(ink: Mask, drawn_on: Grid, sitter: Sitter, grid: Grid, detail: float, seed: int) -> Mask:
-    """`ink`, which lies on `drawn_on`, redrawn on the finer `grid`."""
+def in_strokes(
+    ink: Mask, kept: Mask, drawn_on: Grid, sitter: Sitter, grid: Grid, detail: float, seed: int
+) -> Mask:
+    """`ink`, which lies on `drawn_on`, redrawn on the finer `grid`. It trails off where `kept` falls."""
     unit = round(4 * sitter.zoom(grid) / _USUAL_ZOOM) / 4  # few values, so the noise is made once
     flow, directed = _flow(ink, sitter, drawn_on)
     tone = blur(ink, 1.2 * sitter.zoom(drawn_on))
-    flow, directed, tone, ink = (
-        warp(each, drawn_on.to(grid), grid.size) for each in (flow, directed, tone, ink)
+    flow, directed, tone, ink, kept = (
+        warp(each, drawn_on.to(grid), grid.size) for each in (flow, directed, tone, ink, kept)
     )
     comb = Comb(flow)
 
@@ -44,7 +46,11 @@ def in_strokes(ink: Mask, drawn_on: Grid, sitter: Sitter, grid: Grid, detail: fl
     shading = np.minimum(1, 1.15 * tone / (ink + 0.01))
     spread = 0.12 + shading * (0.36 - 0.22 * ramp(tone, 0.08, 0.45))
     pressure = cv2.exp(spread * (strokes - spread / 2) + 0.14 * noise(grid.size, 0.7 * width, seed))
-    return 1 - cv2.exp(cv2.log(1 - ink) * pressure)
+    # A pencil does not fade: each stroke ends somewhere else.
+    early = cv2.exp(
+        (0.4 * noise(grid.size, 3 * width, seed, 14 * unit, _HATCHING) - 0.8 * strokes).clip(-1.3, 3)
+    )
+    return (1 - cv2.exp(cv2.log(1 - ink) * pressure)) * cv2.exp(cv2.log(kept.clip(1e-30, 1)) * early)
 
 
 def _log_light(sitter: Sitter, grid: Grid) -> np.ndarray:
