@@ -4,8 +4,7 @@ import tempfile
 from pathlib import Path
 
 from bench.harness import data, median_seconds, report, seconds, step
-from facesketch import images
-from facesketch.evaluation import metrics
+from facesketch import images, metrics
 from facesketch.evaluation import run as evaluation
 from facesketch.evaluation.entrants import Outputs
 from facesketch.evaluation.plan import Plan

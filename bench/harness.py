@@ -79,8 +79,7 @@ def measure(
     sketcher: "facesketch.Sketcher", photos: Iterable[Path], **options: object
 ) -> tuple[list[dict[str, float]], float]:
     """The scores of each photo's sketch against ../sketches/<its name>, and the median seconds a photo."""
-    from facesketch import images
-    from facesketch.evaluation import metrics
+    from facesketch import images, metrics
 
     scores, times = [], []
     sketcher.prepare()

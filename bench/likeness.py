@@ -8,8 +8,7 @@ from collections import defaultdict
 import numpy as np
 
 from bench.harness import data, report_scores
-from facesketch import Sketcher, Style, images
-from facesketch.evaluation import metrics
+from facesketch import Sketcher, Style, images, metrics
 from facesketch.face.portrait import Portrait, Sitter
 from facesketch.methods.network.examples import split
 from facesketch.methods.network.inputs import Scene

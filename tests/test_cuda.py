@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from facesketch import Sketcher, Style, images
-from facesketch.evaluation.metrics import ssim
 from facesketch.methods.network.training import TrainingOptions, train
+from facesketch.metrics import ssim
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 

@@ -15,9 +15,9 @@ from made_pairs import made_pair, write_outputs, write_pairs
 from PIL import ExifTags, Image, ImageFilter, ImageOps
 from typer.testing import CliRunner
 
-from facesketch import OutputError, SettingError, Sketcher, Style, images
+from facesketch import OutputError, SettingError, Sketcher, Style, images, metrics
 from facesketch.cli import app
-from facesketch.evaluation import code, metrics
+from facesketch.evaluation import code
 from facesketch.evaluation.datasets import find_data_sets
 from facesketch.evaluation.errors import EvaluationError, LeakError, StudyError
 from facesketch.evaluation.plan import Plan

@@ -9,8 +9,7 @@ from made_pairs import write_outputs
 from scipy.ndimage import gaussian_filter
 from skimage.metrics import structural_similarity
 
-from facesketch import ImageError, images
-from facesketch.evaluation import metrics
+from facesketch import ImageError, images, metrics
 
 CAMERA = (skimage.data.camera() / 255).astype(np.float32)
 CROPS = {"canvas": CAMERA[60:310, 150:350], "odd": CAMERA[60:161, 150:227], "halved": CAMERA}

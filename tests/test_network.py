@@ -5,7 +5,6 @@ import pytest
 import torch
 
 from facesketch import Sketcher, Style, StyleError, images, progress
-from facesketch.evaluation.metrics import ssim
 from facesketch.methods.network import loop, training
 from facesketch.methods.network.baseline_learners import CycleGanLearner, fcn_loss
 from facesketch.methods.network.baselines import SixLayers, patch_discriminator
@@ -14,6 +13,7 @@ from facesketch.methods.network.flow import Comb, edge_flow, noise
 from facesketch.methods.network.method import run_tiled
 from facesketch.methods.network.muon import orthogonalised
 from facesketch.methods.network.unet import INPUTS, UNet, load_weights
+from facesketch.metrics import ssim
 
 BRIEFLY = 0.01  # minutes
 

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 
 from facesketch import Sketcher, Style, images, models
-from facesketch.evaluation.metrics import ssim
 from facesketch.methods.base import Job
 from facesketch.methods.neural import kernels, local
 from facesketch.methods.neural.aggregation import aggregate, mixing_matrix
@@ -22,6 +21,7 @@ from facesketch.methods.neural.matches import Matches, map_shape, places_of, sta
 from facesketch.methods.neural.optimisation import optimise
 from facesketch.methods.neural.search import search
 from facesketch.methods.neural.settings import LAYERS, NeuralSettings, PaperSettings
+from facesketch.metrics import ssim
 
 seeds = st.integers(0, 10**6)
 

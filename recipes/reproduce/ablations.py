@@ -11,7 +11,6 @@ from torch import Tensor
 from facesketch import Sketcher, Style, images
 from facesketch.arrays import Grey, Rgb
 from facesketch.evaluation.datasets import Case, DataSet
-from facesketch.evaluation.metrics import fsim
 from facesketch.evaluation.plan import Plan
 from facesketch.evaluation.protocols import arrange
 from facesketch.evaluation.report.page import Block, Cell, Chart, Sheet
@@ -23,6 +22,7 @@ from facesketch.methods.neural.matches import Matches
 from facesketch.methods.neural.method import Neural
 from facesketch.methods.neural.optimisation import optimise
 from facesketch.methods.neural.settings import LAYERS
+from facesketch.metrics import fsim
 from recipes.reproduce.lab import SEED, Lab, scored_cell
 
 _JOB = Job(SEED)

@@ -10,11 +10,11 @@ from facesketch import Sketcher, Style, images
 from facesketch.evaluation import run
 from facesketch.evaluation.datasets import Case, DataSet, read_cases, subset
 from facesketch.evaluation.entrants import Drawer
-from facesketch.evaluation.metrics import fsim
 from facesketch.evaluation.plan import Plan
 from facesketch.evaluation.report.page import Cell
 from facesketch.evaluation.results import Result
 from facesketch.files import write_atomically
+from facesketch.metrics import fsim
 
 SEED = 0
 

@@ -3,6 +3,7 @@
 import io
 import os
 import threading
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
@@ -184,7 +185,8 @@ def encode(image: Image.Image, format: str = "PNG", record: str = "") -> bytes:
     if text:
         chunks.add_text("comment", text)
     options: dict[str, dict[str, object]] = {
-        "PNG": {"pnginfo": chunks, "compress_level": 1},  # pencil grain barely shrinks at slower levels
+        # A sketch is runs of blank paper, and grain that never repeats.
+        "PNG": {"pnginfo": chunks, "compress_type": zlib.Z_RLE},
         "JPEG": {"comment": text, "quality": 92},
         "WEBP": {"xmp": text.encode(), "quality": 92},
     }

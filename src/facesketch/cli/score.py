@@ -17,8 +17,7 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Score sketches against the artist's: SSIM in both forms, FSIM and Scoot."""
-    from facesketch import images, progress
-    from facesketch.evaluation import metrics
+    from facesketch import images, metrics, progress
     from facesketch.style.pairing import Pairing, pair_folders
 
     folders = sketches.is_dir() or artist.is_dir()

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from facesketch import images
+from facesketch import images, metrics
 from facesketch.arrays import Grey
-from facesketch.evaluation import metrics, recognition
+from facesketch.evaluation import recognition
 from facesketch.evaluation.datasets import Case
 from facesketch.evaluation.statistics import Estimate, estimate, holm, paired_p
 

@@ -9,10 +9,9 @@ from urllib.parse import quote
 
 import numpy as np
 
-from facesketch import images, progress
+from facesketch import images, metrics, progress
 from facesketch.arrays import Grey
 from facesketch.errors import ImageError, SettingError, StyleError
-from facesketch.evaluation import metrics
 from facesketch.evaluation.code import code_digest
 from facesketch.evaluation.datasets import Case, find_data_sets
 from facesketch.evaluation.drawing import Drawing, draw_fold

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facesketch.evaluation import metrics
+from facesketch import metrics
 from facesketch.evaluation.datasets import Case, subset
 from facesketch.evaluation.report.page import Block, Cell, Chart, Sheet
 from facesketch.evaluation.results import Result, Row

@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from facesketch import __version__
+from facesketch import __version__, metrics
 from facesketch.errors import OutputError
-from facesketch.evaluation import metrics
 from facesketch.evaluation.report import blocks
 from facesketch.evaluation.report.page import Block, Chart, render
 from facesketch.evaluation.results import Result

@@ -13,10 +13,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from facesketch import images, progress
+from facesketch import images, metrics, progress
 from facesketch.arrays import Grey
 from facesketch.devices import has_fast_bfloat16
-from facesketch.evaluation import metrics
 from facesketch.files import replacing, write_atomically
 from facesketch.geometry import resizing, size_of, warp
 

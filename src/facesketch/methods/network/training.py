@@ -8,10 +8,9 @@ from typing import Literal
 
 import torch
 
-from facesketch import progress
+from facesketch import metrics, progress
 from facesketch.devices import check_device
 from facesketch.errors import StyleError
-from facesketch.evaluation import metrics
 from facesketch.files import cache_folder
 from facesketch.methods.network import loop
 from facesketch.methods.network.baseline_learners import CycleGanLearner, FcnLearner
