@@ -1,10 +1,10 @@
-"""Methods that need a style trained on cuhk/train. The first run trains it, for half an hour."""
+"""Methods that need a style trained on cuhk/train. The first run trains it, for 45 minutes."""
 
 from bench.harness import cuhk_style, data, measure, report, report_scores, step
 from facesketch import Sketcher, Style, images
 from facesketch.methods.network.training import TrainingOptions, train
 
-MINUTES = {"network": 10, "fcn": 5, "cyclegan": 15}
+MINUTES = {"network": 10, "fcn": 10, "cyclegan": 25}
 
 
 def trained(method: str) -> Style:

@@ -46,13 +46,15 @@ def lessons(styles: dict[str, Style]) -> list[Lesson]:
         # The CUHK artist drew freehand, a few pixels off the photo, which enlarged would teach a blur.
         Lesson(0, *examples["pencil"], crops=1, zoom=1.15, adversary=0.05),
         Lesson(0, borrowed, [], crops=1, zoom=2.0, adversary=0),
-        *(Lesson(hand, *examples[name], crops=1) for hand, name in enumerate(BUILTIN) if hand),
+        Lesson(1, *examples["outline"], crops=1, roughness=0.75),
+        Lesson(2, *examples["bold"], crops=1),
+        Lesson(3, *examples["fine"], crops=1),
     ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=45)
+    parser.add_argument("--minutes", type=float, default=90)
     folders = {
         name: Path(os.environ["FACESKETCH_DATA"], folder, "train") for name, (folder, _) in SOURCES.items()
     }

@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +9,10 @@ from facesketch import Sketcher, Style, StyleError, images, progress
 from facesketch.methods.network import loop, training
 from facesketch.methods.network.baseline_learners import CycleGanLearner, fcn_loss
 from facesketch.methods.network.baselines import SixLayers, patch_discriminator
-from facesketch.methods.network.examples import split
+from facesketch.methods.network.examples import CROP, Example, split
 from facesketch.methods.network.flow import Comb, edge_flow, noise
+from facesketch.methods.network.lessons import Lesson, batches
+from facesketch.methods.network.losses import edge_mismatch
 from facesketch.methods.network.method import run_tiled
 from facesketch.methods.network.muon import orthogonalised
 from facesketch.methods.network.unet import INPUTS, UNet, load_weights
@@ -59,6 +62,35 @@ def test_validation_pairs_do_not_depend_on_the_order(style):
     learned, held = split(style.pairs)
     assert held == split(style.pairs[::-1])[1]
     assert (len(learned), len(held), len({*learned, *held})) == (4, 1, 5)
+
+
+def test_a_faint_line_in_the_right_place_beats_none_and_loses_to_a_firm_one():
+    def line(ink):
+        picture = torch.ones(1, 1, 16, 24)
+        picture[..., 12] -= ink
+        return picture
+
+    none, faint, firm = (edge_mismatch(line(ink), line(0.6)).item() for ink in (0, 0.1, 0.6))
+    assert none > faint > none / 2 > firm == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*pin_memory")
+def test_batches_follow_the_seed_and_differ_from_step_to_step(style):
+    lessons = [Lesson(0, [Example.of(pair) for pair in style.pairs[:2]], [], crops=3)]
+    (first,), (second,) = itertools.islice(batches(lessons, 1, "cpu"), 2)
+    assert first.shape == (3, CROP, CROP, INPUTS + 2)
+    assert torch.equal(first, next(batches(lessons, 1, "cpu"))[0])
+    assert not torch.equal(first, second)
+    (for_a_gpu,) = next(batches(lessons, 1, "cuda"))  # cut by workers, which need no GPU themselves
+    assert (len(for_a_gpu), for_a_gpu.shape[1:]) == (24, first.shape[1:])
+
+
+def test_a_print_trails_off_in_strokes_and_leaves_the_margin_clean(astronaut):
+    tight = astronaut[30:215, 140:310]  # ends at the collar, well inside the portrait's frame
+    ink = 1 - images.read_grey(Sketcher().draw(tight, background="drawn"))
+    assert not ink[-20:].any()
+    ends = np.array([np.nonzero(column > 0.1)[0].max() for column in ink.T[330:470]])
+    assert np.abs(ends - np.median(ends)).mean() > 2
 
 
 def test_an_untrained_style_says_what_to_run(style, tmp_path):

@@ -44,7 +44,7 @@ def split(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:
 
 
 def random_crop(example: Example, rng: np.random.Generator, most_zoom: float) -> np.ndarray:
-    """CROP×CROP×11: the network's inputs, then the sketch and where it is known."""
+    """CROP×CROP×12: the network's inputs, then the sketch and where it is known."""
     scene = example.scene
     to_crop = _placement(scene, rng, most_zoom)
     photo, person, oval, sketch = (

@@ -61,13 +61,15 @@ class Scene:
         return luma / (lit + 0.02), colours[..., 1:] / (luma[..., None] + 2 * _FLOOR) - own_hue
 
     def channels(self, seed: int = 0) -> np.ndarray:
-        """The network's input, H×W×9."""
+        """The network's input, H×W×10."""
         light, hue = self.relative()
         logarithm = np.log(light + 2 * _FLOOR)
         x, y = self.places()
         # Ready-made strokes along the hair. Without them the network can only invent a regular weave.
         flow = edge_flow(logarithm, 3) + 0.3 * edge_flow(logarithm + self.person, 12)
         strokes = Comb(flow)(noise(size_of(light), 0.9, seed), (1.3, 3, 6))
+        coarse = cv2.pyrDown(blur(flow, 4))
+        sweeps = Comb(coarse)(noise(size_of(coarse), 0.85, seed + 1), (1.3, 3, 6, 9))  # broad and long
         planes = [
             2 * np.minimum(light, 1.6) - 1.4,
             4 * (logarithm - blur(logarithm, 3)),
@@ -78,5 +80,6 @@ class Scene:
             np.minimum(np.abs(x - 100), 110) / 50 - 1,
             (y.clip(0, 260) - 140) / 70,
             2 * strokes,
+            3 * cv2.resize(sweeps, size_of(light), interpolation=cv2.INTER_CUBIC),
         ]
         return cv2.merge(planes)

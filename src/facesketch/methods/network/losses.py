@@ -22,11 +22,11 @@ def drawing_loss(
     tone = functional.avg_pool2d(drawn - sketch, 6).square().mean().sqrt()
     grain = (_grain(drawn) - _grain(sketch)).abs().mean()
     shades = (_shades(drawn) - _shades(sketch)).abs().mean()
-    places = 4 * tone + (1 - _ssim(drawn, sketch)) + content + 2 * _edge_mismatch(drawn, sketch)
+    places = 4 * tone + (1 - _ssim(drawn, sketch)) + content + 2 * edge_mismatch(drawn, sketch)
     return places + roughness * (0.3 * texture + 7 * grain + 4 * shades)
 
 
-def _edge_mismatch(a: Tensor, b: Tensor) -> Tensor:
+def edge_mismatch(a: Tensor, b: Tensor) -> Tensor:
     """A faint line where the artist drew a firm one costs nearly as much as none."""
     slope_a, slope_b = _slope(a), _slope(b)
     return ((slope_a - slope_b).square() / (slope_a.square() + slope_b.square() + 0.0025)).mean()

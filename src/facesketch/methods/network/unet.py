@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from facesketch.errors import StyleError
 
-INPUTS = 9
+INPUTS = 10
 STRIDE = 8  # sides and tile corners are multiples of this
 REACH = 80  # no output depends on an input further away
 
