@@ -48,7 +48,7 @@ class Guided(Network):
         photo = sitter.photo.view(canvas) if aligned else self._neural.in_studio(sitter)
         change = self._redrawn(photo, prior, job) - prior
         if not aligned:
-            change = (change - blur(change, 3)) * CANVAS_FADE
+            change = (change - blur(change, 3)) * CANVAS_FADE * _shaded(prior)
         return warp(change, canvas.to(grid), grid.size, fill=0)
 
     def _redrawn(self, photo: Rgb, prior: Grey, job: Job) -> Grey:
@@ -78,6 +78,12 @@ class Guided(Network):
         best = replace(matches, sources=matches.sources[:, :1].copy()).at_level(0)
         drawn = vote(self._neural.sketches["pixels"], best, taper=True)[..., 0]
         return (drawn - blur(drawn, 2)) * _within_dark(drawn, 0.2, 0.4)
+
+
+def _shaded(drawing: Grey) -> Mask:
+    """Neither bare paper nor the lines that carry the likeness, which strangers' patches would blur."""
+    lines = ramp(blur(np.abs(drawing - blur(drawing, 2)), 1.5), 0.015, 0.05)
+    return np.maximum(_within_dark(drawing, 0.4, 0.6), (1 - lines) * ramp(1 - blur(drawing, 1.5), 0.02, 0.1))
 
 
 def _within_dark(drawing: Grey, low: float, high: float) -> Mask:
