@@ -141,6 +141,14 @@ def test_an_interrupted_run_resumes_where_it_stopped(tmp_path):
     assert (state.steps - resumed.steps, state.weights) == (60, b"0.60")
 
 
+def test_training_that_only_does_harm_keeps_the_starting_weights(tmp_path):
+    learner = Line()
+    learner.model.weight.data.fill_(0.55)
+    learner.optimisers = [torch.optim.SGD(learner.model.parameters(), 10, maximize=True)]
+    assert loop.run(learner, 1e-9, tmp_path / "checkpoint", None, 0).weights == b"0.55"
+    assert learner.export() != b"0.55"
+
+
 def test_a_damaged_checkpoint_starts_again(tmp_path):
     (tmp_path / "checkpoint").write_bytes(b"nonsense")
     learner = Line()

@@ -67,9 +67,11 @@ def run(learner: Learner, minutes: float, checkpoint: Path, preview: Path | None
     """Train until the budget is spent, counting the time of an interrupted run that left `checkpoint`."""
     budget = 60 * minutes
     state = _resume(learner, checkpoint)
+    if not state.steps:  # the starting weights compete too, so training never leaves a style worse
+        progress.console.print(f"At the start: {_check(learner, state, preview)}")
     started = time.monotonic() - state.seconds
     with progress.bar("Training", budget) as update:
-        while state.seconds < budget or not state.weights:
+        while True:
             check_at = min(budget, state.seconds + min(_LONGEST_UNSAVED, budget / _CHECKS))
             try:
                 while True:
@@ -85,7 +87,8 @@ def run(learner: Learner, minutes: float, checkpoint: Path, preview: Path | None
                     progress.console.print(f"{state.seconds / 60:.1f} min, step {state.steps}: {summary}")
             finally:
                 _save(learner, state, checkpoint)
-    return state
+            if state.seconds >= budget:
+                return state
 
 
 def _step(learner: Learner, pace: float, rng: np.random.Generator) -> None:

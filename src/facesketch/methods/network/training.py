@@ -23,7 +23,7 @@ from facesketch.settings import Settings, setting
 from facesketch.style.manifest import BUILTIN
 from facesketch.style.style import Style
 
-FRESH_RATE, _TUNING_RATE = 0.012, 0.004
+FRESH_RATE, _TUNING_RATE = 0.012, 0.0012
 _FEWEST_PAIRS = 4
 _BORROWED = "; its network is for non-commercial research only"
 
