@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from facesketch.methods.network.examples import Example, random_crop
 
-_GPU_BATCH = 8  # times a processor's, since a GPU takes no longer over it
+_GPU_BATCH = 8  # times a processor's, which would leave a GPU mostly idle
 _MOST_WORKERS = 8
 
 
