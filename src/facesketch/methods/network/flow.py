@@ -15,9 +15,14 @@ from facesketch.geometry import blur, coordinates
 _NOISE_TILE = 768
 
 
+def gradient(picture: np.ndarray) -> list[np.ndarray]:
+    """The change per pixel along x and along y."""
+    return [cv2.Scharr(picture, -1, *order, scale=1 / 32) for order in ((1, 0), (0, 1))]
+
+
 def edge_flow(picture: np.ndarray, reach: float) -> np.ndarray:
     """The direction of edges and lines, averaged over `reach` pixels: the structure tensor."""
-    dx, dy = (cv2.Scharr(picture, -1, *order, scale=1 / 32) for order in ((1, 0), (0, 1)))
+    dx, dy = gradient(picture)
     return blur(cv2.merge([dy * dy - dx * dx, -2 * dx * dy]), reach)
 
 

@@ -74,8 +74,9 @@ class Network(Method):
         options, zoom = portrait.options, sitter.zoom(grid)
 
         def channels(scene: Scene) -> np.ndarray:
-            everything = replace(scene, person=np.ones_like(scene.person))
-            return (everything if options.background == "drawn" else scene).channels(job.seed)
+            if options.background == "drawn":
+                scene = replace(scene, person=np.ones_like(scene.person))
+            return scene.channels(job.seed)
 
         stage = working_grid(sitter, grid)
         scene = Scene.of(sitter, stage)

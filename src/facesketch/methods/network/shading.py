@@ -5,6 +5,7 @@ import numpy as np
 
 from facesketch.arrays import Grey
 from facesketch.geometry import blur, ramp
+from facesketch.methods.network.flow import gradient
 from facesketch.methods.network.inputs import Scene
 
 _DEEPEST = 0.5  # the darkest skin, as a share of the ink in the face's lines, which must show through it
@@ -34,9 +35,9 @@ def silhouette(scene: Scene, drawing: Grey) -> Grey:
     a white shirt that would otherwise melt into the paper. It is for the finer pass's scale."""
     edge = blur(scene.photo.astype(np.float32), 1.2)
     outline = blur(scene.person, 4)
-    dx, dy = (cv2.Scharr(outline, -1, *order, scale=1 / 32) for order in ((1, 0), (0, 1)))
+    dx, dy = gradient(outline)
     steepness = cv2.magnitude(dx, dy)
-    colour_dx, colour_dy = (cv2.Scharr(edge, -1, *order, scale=1 / 32) for order in ((1, 0), (0, 1)))
+    colour_dx, colour_dy = gradient(edge)
     across = cv2.transform(
         np.abs(colour_dx * dx[..., None] + colour_dy * dy[..., None]), np.full((1, 3), 1 / 3)
     )
