@@ -9,6 +9,8 @@ from facesketch.methods.network.flow import gradient
 from facesketch.methods.network.inputs import Scene
 
 _DEEPEST = 0.5  # the darkest skin, as a share of the ink in the face's lines, which must show through it
+_BARE = 0.02  # more ink than this on the lit part of a face is the artist's own shading
+_USUALLY_UNLIT = 0.7
 
 
 def skin_darkness(scene: Scene) -> float:
@@ -27,7 +29,9 @@ def skin_shading(scene: Scene, drawing: Grey) -> Grey:
     alike = 1 - ramp(np.hypot(*blur(hue, 1).transpose(2, 0, 1)), 0.15, 0.35)
     skin = np.maximum(alike * ramp(scene.person, 0.4, 0.8), blur(scene.oval, 2))
     unlit = 1 - ramp(light, 0.55, 1.75)
-    return 1 - np.float32(_DEEPEST * (1 - np.quantile(face, 0.03)) * darkness) * skin * unlit
+    depth = _DEEPEST * (1 - np.quantile(face, 0.03)) * darkness
+    shaded_already = max(0, np.quantile(drawing, 0.95) - np.quantile(face, 0.75) - _BARE)
+    return 1 - np.float32(max(0, depth - shaded_already / _USUALLY_UNLIT)) * skin * unlit
 
 
 def silhouette(scene: Scene, drawing: Grey) -> Grey:
