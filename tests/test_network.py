@@ -6,15 +6,15 @@ import pytest
 import torch
 
 from facesketch import Sketcher, Style, StyleError, images, progress
+from facesketch.methods.edges import slope, slope_mismatch
 from facesketch.methods.network import loop, training
 from facesketch.methods.network.baseline_learners import CycleGanLearner, fcn_loss
 from facesketch.methods.network.baselines import SixLayers, patch_discriminator
 from facesketch.methods.network.examples import CROP, Example, split
 from facesketch.methods.network.flow import Comb, edge_flow, noise
 from facesketch.methods.network.lessons import Lesson, batches
-from facesketch.methods.network.losses import edge_mismatch
-from facesketch.methods.network.method import run_tiled
 from facesketch.methods.network.muon import orthogonalised
+from facesketch.methods.network.tiles import run_tiled
 from facesketch.methods.network.unet import INPUTS, UNet, load_weights
 from facesketch.metrics import ssim
 
@@ -70,7 +70,9 @@ def test_a_faint_line_in_the_right_place_beats_none_and_loses_to_a_firm_one():
         picture[..., 12] -= ink
         return picture
 
-    none, faint, firm = (edge_mismatch(line(ink), line(0.6)).item() for ink in (0, 0.1, 0.6))
+    none, faint, firm = (
+        slope_mismatch(slope(line(ink)), slope(line(0.6))).mean().item() for ink in (0, 0.1, 0.6)
+    )
     assert none > faint > none / 2 > firm == 0
 
 

@@ -25,7 +25,9 @@ METHODS = {
     "network": Row(
         "One pass of the style's trained network", "network.method:Network", False, needs_weights="network"
     ),
-    "guided": Row("neural, with the network's drawing as a prior", "guided:Guided", needs_weights="network"),
+    "guided": Row(
+        "neural, with the network's drawing as a prior", "guided.method:Guided", needs_weights="network"
+    ),
     "neural": Row("Sheng et al., made fast", "neural.method:Neural"),
     "neural-paper": Row("Sheng et al., with the published settings", "neural.method:NeuralPaper"),
     "spline": Row("Yang: MRF, NMF on larger patches, multiresolution spline", "patch.spline:Spline"),

@@ -7,12 +7,13 @@ import torch
 from torch.nn.functional import softplus
 
 from facesketch.images import to_grey
+from facesketch.methods.freehand import moved, offsets
 from facesketch.methods.network.critic import Critic
 from facesketch.methods.network.lessons import Lesson, batches
 from facesketch.methods.network.loop import Learner, Trial
 from facesketch.methods.network.losses import LAYERS, drawing_loss
-from facesketch.methods.network.method import run_tiled
 from facesketch.methods.network.muon import Muon
+from facesketch.methods.network.tiles import run_tiled
 from facesketch.methods.network.unet import INPUTS, UNet
 from facesketch.methods.neural.features import features
 
@@ -42,8 +43,9 @@ class UNetLearner(Learner):
                 drawn = self.network(inputs.contiguous(memory_format=torch.channels_last), lesson.hand)
             # Whiter than white is nearly free, which leaves bare paper perfectly clean.
             drawn = torch.lerp(sketch, drawn - 0.9 * (drawn - 1).relu(), known)
-            got, wanted = (features(picture, LAYERS, dtype=self.dtype) for picture in (drawn, sketch))
-            loss = drawing_loss(drawn, sketch, got, wanted, lesson.roughness)
+            near = _laid_on(drawn, sketch)
+            got, wanted = (features(picture, LAYERS, dtype=self.dtype) for picture in (drawn, near))
+            loss = drawing_loss(drawn, sketch, near, got, wanted, lesson.roughness)
             if lesson.adversary:
                 loss = loss + lesson.adversary * self._contest(got, wanted, lesson.hand)
             (loss * lesson.crops / total).backward(inputs=list(self.network.parameters()))
@@ -71,3 +73,10 @@ class UNetLearner(Learner):
 
     def export(self) -> bytes:
         return self.network.export()
+
+
+def _laid_on(drawn: torch.Tensor, sketches: torch.Tensor) -> torch.Tensor:
+    """Each sketch moved onto its drawing, so that a firm line a little off beats a smudge in between."""
+    pairs = zip(*(each.detach()[:, 0].contiguous().cpu().numpy() for each in (drawn, sketches)), strict=True)
+    laid = np.stack([moved(sketch, offsets(drawing, sketch)) for drawing, sketch in pairs])
+    return torch.from_numpy(laid.clip(0, 1))[:, None].to(drawn.device)

@@ -4,15 +4,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from facesketch.methods.edges import slope, slope_mismatch
+from facesketch.methods.network.unet import STRIDE
 from facesketch.methods.neural.features import gram
 
 LAYERS = ("conv2_1", "conv3_1")
 
 
 def drawing_loss(
-    drawn: Tensor, sketch: Tensor, got: list[Tensor], wanted: list[Tensor], roughness: float
+    drawn: Tensor, sketch: Tensor, near: Tensor, got: list[Tensor], wanted: list[Tensor], roughness: float
 ) -> Tensor:
-    """`got` and `wanted` are the two pictures' features at `LAYERS`.
+    """`near` is the sketch moved onto the drawing. `got` and `wanted` are the features of the drawing
+    and of `near`, at `LAYERS`. Only the tones pull towards where the artist really put things.
 
     Pixel losses alone reward a blur, since no one can say where each stroke of a hatching falls. The
     texture, grain and shades terms ask for the right strokes in a region without fixing their places.
@@ -21,24 +24,18 @@ def drawing_loss(
     texture = sum(_relative(gram(_cells(a)), gram(_cells(b))) for a, b in zip(got, wanted, strict=True))
     tone = functional.avg_pool2d(drawn - sketch, 6).square().mean().sqrt()
     grain = (_grain(drawn) - _grain(sketch)).abs().mean()
-    shades = (_shades(drawn) - _shades(sketch)).abs().mean()
-    places = 4 * tone + (1 - _ssim(drawn, sketch)) + content + 2 * edge_mismatch(drawn, sketch)
-    return places + roughness * (0.3 * texture + 7 * grain + 4 * shades)
+    shades = (_shades(drawn) - _shades(near)).abs().mean()
+    edges = slope_mismatch(slope(drawn), slope(near)).mean()
+    places = 4 * tone + (1 - _ssim(drawn, near)) + content + 2 * edges
+    woven = (weave(drawn) - weave(sketch)).relu().mean()
+    return places + 10 * woven + roughness * (0.3 * texture + 7 * grain + 4 * shades)
 
 
-def edge_mismatch(a: Tensor, b: Tensor) -> Tensor:
-    """A faint line where the artist drew a firm one costs nearly as much as none."""
-    slope_a, slope_b = _slope(a), _slope(b)
-    return ((slope_a - slope_b).square() / (slope_a.square() + slope_b.square() + 0.0025)).mean()
-
-
-def _slope(picture: Tensor) -> Tensor:
-    """The length of Scharr's gradient."""
-    squares = []
-    for turned in picture, picture.mT:
-        across = turned[..., 2:] - turned[..., :-2]
-        squares.append((3 * (across[..., :-2, :] + across[..., 2:, :]) + 10 * across[..., 1:-1, :]).square())
-    return ((squares[0] + squares[1].mT) / 256 + 1e-5).sqrt()
+def weave(picture: Tensor) -> Tensor:
+    """By cell of 48 pixels, the detail that repeats with the network's stride: its cheapest texture."""
+    detail = functional.pad(picture[..., 1:-1, 1:-1] - functional.avg_pool2d(picture, 3, 1), (1, 1, 1, 1))
+    tiles = _cells(detail).unflatten(3, (-1, STRIDE)).unflatten(2, (-1, STRIDE))
+    return (tiles.mean((2, 4)).square().mean((1, 2, 3)) + 1e-7).sqrt()
 
 
 def _shades(picture: Tensor) -> Tensor:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from facesketch.arrays import Grey, Mask
 from facesketch.face.portrait import Portrait, Sitter
@@ -12,7 +11,8 @@ from facesketch.methods.base import Job, Method
 from facesketch.methods.network.inputs import Scene
 from facesketch.methods.network.shading import silhouette, skin_shading
 from facesketch.methods.network.strokes import in_strokes
-from facesketch.methods.network.unet import REACH, STRIDE, UNet, load_weights
+from facesketch.methods.network.tiles import run_tiled
+from facesketch.methods.network.unet import UNet, load_weights
 from facesketch.settings import Settings
 from facesketch.style.style import Style
 
@@ -28,21 +28,6 @@ def working_grid(sitter: Sitter, grid: Grid) -> Grid:
 
 def _at_zoom(sitter: Sitter, grid: Grid, zoom: float) -> Grid:
     return grid.resized(min(zoom / sitter.zoom(grid), (_MOST_PIXELS / np.prod(grid.size)) ** 0.5))
-
-
-@torch.no_grad()
-def run_tiled(model: UNet, channels: np.ndarray, hand: int = 0, tile: int = 640) -> Grey:
-    """Tiles overlap by the network's reach, so the result is that of one pass over the whole."""
-    height, width = channels.shape[:2]
-    padded = np.pad(channels, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)), "edge")
-    drawing = np.empty(padded.shape[:2], np.float32)
-    for top in range(0, height, tile):
-        for left in range(0, width, tile):
-            y, x = max(0, top - REACH), max(0, left - REACH)
-            part = torch.from_numpy(padded[None, y : top + tile + REACH, x : left + tile + REACH])
-            drawn = model(part.to(model.last.weight.device).permute(0, 3, 1, 2), hand)[0, 0].cpu().numpy()
-            drawing[top : top + tile, left : left + tile] = drawn[top - y :, left - x :][:tile, :tile]
-    return drawing[:height, :width].clip(0, 1)
 
 
 class Network(Method):
@@ -64,6 +49,9 @@ class Network(Method):
             ink[top:bottom, left:right] += self._ink(portrait, sitter, part, job)
         return 1 - ink
 
+    def run(self, channels: np.ndarray) -> Grey:
+        return run_tiled(self.model, channels)
+
     def retouching(
         self, portrait: Portrait, sitter: Sitter, drawing: Grey, grid: Grid, job: Job
     ) -> np.ndarray:
@@ -80,9 +68,9 @@ class Network(Method):
 
         stage = working_grid(sitter, grid)
         scene = Scene.of(sitter, stage)
-        drawing = run_tiled(self.model, channels(scene))
+        drawing = self.run(channels(scene))
         change = self.retouching(portrait, sitter, drawing, stage, job)
-        shade = skin_shading(scene, drawing)
+        shade = skin_shading(scene, drawing + change)
         kept = _kept(portrait, sitter, stage)
 
         def inked(drawn: Grey, scene: Scene) -> Mask:
@@ -98,7 +86,7 @@ class Network(Method):
                 warp(each, stage.to(fine), fine.size) for each in (drawing, change, shade, kept)
             )
             close = Scene.of(sitter, fine)
-            drawing = _sharpened(drawing, run_tiled(self.model, channels(close)), options.detail)
+            drawing = _sharpened(drawing, self.run(channels(close)), options.detail)
             ink = inked(np.minimum(drawing + change, silhouette(close, drawing)) * shade, close)
             stage = _at_zoom(sitter, grid, min(zoom, _STROKE_ZOOM))
             ink = in_strokes(ink, kept, fine, sitter, stage, options.detail, job.seed)

@@ -17,7 +17,7 @@ from facesketch.methods.network.baseline_learners import CycleGanLearner, FcnLea
 from facesketch.methods.network.examples import Example, split
 from facesketch.methods.network.learner import UNetLearner
 from facesketch.methods.network.lessons import Lesson
-from facesketch.methods.network.method import run_tiled
+from facesketch.methods.network.tiles import run_tiled
 from facesketch.methods.network.unet import UNet, load_weights
 from facesketch.settings import Settings, setting
 from facesketch.style.manifest import BUILTIN

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from facesketch import progress
+from facesketch.arrays import Grey
 from facesketch.methods.neural.columns import columns, principal_axes
 from facesketch.methods.neural.features import as_tensor, features, gram
 from facesketch.style.cache import derived
@@ -36,32 +37,38 @@ def projected(column_map: Tensor, axes: np.ndarray) -> np.ndarray:
 class Bank:
     """Each part is made when it is first asked for. `side` is "photo" or "sketch"."""
 
+    sketch_recipe: object = None  # how `sketch` changes the artist's, for the cache
+
     def __init__(self, style: Style, network: str, device: str) -> None:
         self._style, self._network, self._device = style, network, device
 
-    def _features(self, pair: Pair, side: str, layers: tuple[str, ...]) -> list[Tensor]:
-        picture = pair.canvas_photo if side == "photo" else pair.canvas_sketch
+    def sketch(self, index: int) -> Grey:
+        return self._style.pairs[index].canvas_sketch
+
+    def _features(self, picture: np.ndarray, layers: tuple[str, ...]) -> list[Tensor]:
         return features(as_tensor(picture, self._device), layers, self._network)
 
     def maps(self, side: str, layers: tuple[str, ...]) -> dict[str, np.ndarray]:
         """By layer, N×H×W×C in half precision. Sketches also have "pixels" and, by layer, "…_gram"."""
 
         def rows() -> Iterator[dict[str, np.ndarray]]:
-            for pair in progress.track(self._style.pairs, f"Preparing {side} features"):
-                found = dict(zip(layers, self._features(pair, side, layers), strict=True))
+            for index, pair in enumerate(progress.track(self._style.pairs, f"Preparing {side} features")):
+                picture = pair.canvas_photo if side == "photo" else self.sketch(index)
+                found = dict(zip(layers, self._features(picture, layers), strict=True))
                 row = {layer: cells(maps) for layer, maps in found.items()}
                 if side == "sketch":
-                    row["pixels"] = pair.canvas_sketch[..., None]
+                    row["pixels"] = picture[..., None]
                     row |= {f"{layer}_gram": gram(maps)[0].cpu().numpy() for layer, maps in found.items()}
                 yield {name: torch.from_numpy(values).half().numpy() for name, values in row.items()}
 
-        return derived(self._style, ("vgg maps", _VERSION, self._network, side, layers), rows)
+        recipe = "vgg maps", _VERSION, self._network, side, layers, side == "sketch" and self.sketch_recipe
+        return derived(self._style, recipe, rows)
 
     def columns(self, layers: tuple[str, ...], cosine: bool) -> tuple[np.ndarray, np.ndarray]:
         """The projection of the columns, and the exemplar photos' projected columns, N×D×H×W."""
 
         def of(pair: Pair) -> Tensor:
-            return columns(self._features(pair, "photo", layers), cosine)
+            return columns(self._features(pair.canvas_photo, layers), cosine)
 
         def rows() -> Iterator[dict[str, np.ndarray]]:
             pairs = self._style.pairs

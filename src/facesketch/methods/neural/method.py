@@ -41,18 +41,20 @@ class Neural(CanvasMethod):
     Settings: ClassVar[type[Settings]] = NeuralSettings
     settings: NeuralSettings
 
-    def __init__(self, style: Style, settings: NeuralSettings, device: str = "cpu") -> None:
+    def __init__(
+        self, style: Style, settings: NeuralSettings, device: str = "cpu", bank: Bank | None = None
+    ) -> None:
         super().__init__(style, settings, device)
-        self.bank = Bank(style, settings.network, device)
+        bank = bank or Bank(style, settings.network, device)
         self.layers = tuple(LAYERS[level] for level in settings.levels)
         self.cosine = settings.metric == "correlation"
-        self.sketches = self.bank.maps("sketch", self.layers)
+        self.sketches = bank.maps("sketch", self.layers)
         self._gram_sums = {layer: self.sketches[f"{layer}_gram"].sum(0, np.float32) for layer in self.layers}
         if settings.search == "local":
-            self._axes, photo_columns = self.bank.columns(LAYERS[1:], self.cosine)
+            self._axes, photo_columns = bank.columns(LAYERS[1:], self.cosine)
             self.local = LocalSearch(photo_columns)
-        if settings.search != "local" or settings.window:
-            self._photos = self.bank.maps("photo", LAYERS)
+        if settings.matches_by_layer:
+            self._photos = bank.maps("photo", LAYERS)
 
     def draw_canvas(self, photo: Rgb, job: Job) -> Grey:
         return self.finish(photo, self.targets(self.match(photo, job)), job)
@@ -70,7 +72,7 @@ class Neural(CanvasMethod):
         shared = None
         if settings.search == "local":
             shared = self.local(projected(columns(maps[1:], self.cosine), self._axes), exemplars, settings)
-        if shared and not settings.window:
+        if shared and not settings.matches_by_layer:
             return [shared.at_level(level) for level in settings.levels]
         queries, banks = [cells(each) for each in maps], [self._photos[layer] for layer in LAYERS]
 
@@ -94,7 +96,7 @@ class Neural(CanvasMethod):
             for layer, found in zip(self.layers, matches, strict=True)
         }
         pixels = vote(self.sketches["pixels"], matches[-1].at_level(0), taper)[..., 0]
-        if self.settings.search != "local" or self.settings.window:
+        if self.settings.matches_by_layer:
             # Shallow layers match on brightness and deep ones on shape, so each gives what it knows.
             pixels += blur(vote(self.sketches["pixels"], matches[0].at_level(0), taper)[..., 0] - pixels, 5)
         return Targets(maps, pixels)
@@ -120,13 +122,15 @@ class Neural(CanvasMethod):
             return of_features
         return lambda drawing: of_features(drawing) + self.settings.tone * tone_loss(drawing, targets.pixels)
 
-    def finish(self, photo: Rgb, targets: Targets, job: Job, start: Grey | None = None) -> Grey:
-        loss, voted = self.loss(photo, targets, job), targets.pixels
-        start = self.start(photo, voted, job) if start is None else start
+    def finish(self, photo: Rgb, targets: Targets, job: Job) -> Grey:
+        loss, start = self.loss(photo, targets, job), self.start(photo, targets.pixels, job)
         drawing = optimise(loss, start, self.settings, self.device, job.progress)
-        if not self.settings.clean_paper:
-            return drawing
-        return (voted + (drawing - voted) * ramp(1 - blur(voted, 1), 0.015, 0.08)) / _PAPER
+        return on_clean_paper(drawing, targets.pixels, 0.08) if self.settings.clean_paper else drawing
+
+
+def on_clean_paper(drawing: Grey, voted: Grey, ink: float) -> Grey:
+    """Where the vote is blank it stays as it is. From this much `ink` on, the drawing has it all."""
+    return (voted + (drawing - voted) * ramp(1 - blur(voted, 1), 0.015, ink)) / _PAPER
 
 
 class NeuralPaper(Neural):

@@ -63,6 +63,11 @@ class NeuralSettings(SynthesisSettings):
             raise SettingError(f"first_layer must not be deeper than last_layer ({self.last_layer})")
 
     @property
+    def matches_by_layer(self) -> bool:
+        """Otherwise one search serves all the layers."""
+        return self.search != "local" or self.window > 0
+
+    @property
     def levels(self) -> range:
         """The layers of the losses, as indices into `LAYERS`. A cell of level n spans 2**n pixels."""
         return range(LAYERS.index(self.first_layer), LAYERS.index(self.last_layer) + 1)

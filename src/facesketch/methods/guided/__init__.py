@@ -1,0 +1,1 @@
+"""The neural method with the network's drawing as a prior."""

@@ -1,0 +1,112 @@
+"""`guided`: the neural method with the network's drawing as a prior."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from facesketch.arrays import Grey, Mask, Rgb
+from facesketch.face.portrait import Portrait, Sitter
+from facesketch.geometry import CANVAS, Grid, blur, ramp, warp
+from facesketch.methods.base import Job
+from facesketch.methods.canvas import CANVAS_FADE
+from facesketch.methods.edges import slope, slope_mismatch
+from facesketch.methods.freehand import moved
+from facesketch.methods.guided.exemplars import MovedBank
+from facesketch.methods.guided.strokes import with_strokes, within_dark
+from facesketch.methods.network.method import Network
+from facesketch.methods.network.tiles import run_shifted
+from facesketch.methods.neural.features import as_tensor
+from facesketch.methods.neural.matches import vote
+from facesketch.methods.neural.method import Neural, Targets, on_clean_paper
+from facesketch.methods.neural.optimisation import optimise
+from facesketch.methods.neural.settings import NeuralSettings, SynthesisSettings
+from facesketch.settings import setting, with_defaults
+from facesketch.style.style import Style
+
+
+@dataclass(frozen=True)
+class GuidedSettings(SynthesisSettings):
+    prior: float = setting(0.4, "The network's least share of the targets; exemplars have the rest.", 0, 1)
+    edges: float = setting(100.0, "The weight that makes lines as firm as the exemplars'.", 0, 1000)
+    strokes: float = setting(0.78, "How rough the strokes are, where the exemplars' are 1.", 0, 2)
+    freehand: float = setting(0.6, "How far an aligned face takes on the artist's usual distortions.", 0, 1)
+
+
+class Guided(Network):
+    """On the canvas, the exemplars' voted features are mixed with those of the network's drawing.
+    Outside the canvas the network's drawing stays."""
+
+    Settings = with_defaults(
+        GuidedSettings,
+        metric="correlation",
+        patch=24,
+        stride=12,
+        radius=16,
+        neighbours=16,
+        iterations=4,
+        rate=0.012,
+    )
+
+    def __init__(self, style: Style, settings: GuidedSettings, device: str = "cpu") -> None:
+        super().__init__(style, settings, device)
+        self._bank = MovedBank(style, self.model, settings.network, device)
+        shared = {field.name: getattr(settings, field.name) for field in fields(SynthesisSettings)}
+        self._neural = Neural(style, NeuralSettings(**shared), device, self._bank)
+
+    def run(self, channels: np.ndarray) -> Grey:
+        return run_shifted(self.model, channels)
+
+    def retouching(
+        self, portrait: Portrait, sitter: Sitter, drawing: Grey, grid: Grid, job: Job
+    ) -> np.ndarray:
+        canvas = sitter.canvas
+        prior = warp(drawing, grid.to(canvas), CANVAS, fill=1).clip(0, 1)
+        if portrait.options.aligned:
+            change = self._redrawn(sitter.photo.view(canvas), prior, self.settings.freehand, job) - prior
+        else:
+            change = self._redrawn(self._neural.in_studio(sitter), prior, 0, job) - prior
+            change = (change - blur(change, 3)) * CANVAS_FADE * _shaded(prior)
+        return warp(change, canvas.to(grid), grid.size, fill=0)
+
+    def _redrawn(self, photo: Rgb, prior: Grey, freehand: float, job: Job) -> Grey:
+        neural, settings = self._neural, self.settings
+        matches = neural.match(photo, job)
+        habits = self._bank.habits(matches[-1])
+        prior = (prior + habits.tones).clip(0, 1)
+        prior += within_dark(prior) * (blur(prior, 1.2) - prior)  # the artist's strokes come in their place
+        targets = self._mixed(neural.targets(matches), prior)
+        of_features, slopes = neural.loss(photo, targets, job), as_tensor(habits.slopes, self.device)
+
+        def loss(drawing: Tensor) -> Tensor:
+            return of_features(drawing) + settings.edges * slope_mismatch(slope(drawing), slopes).sum()
+
+        mean = targets.pixels
+        start = (mean + 0.45 * (mean - blur(mean, 2.5))).clip(0, 1)
+        drawing = optimise(loss, start, settings, self.device, job.progress)
+        drawing += within_dark(mean) * (start - drawing)  # where the optimiser would invent a pattern
+        best = replace(matches[-1], sources=matches[-1].sources[:, :1].copy()).at_level(0)
+        drawn = vote(neural.sketches["pixels"], best, taper=True)[..., 0]
+        field = -freehand * habits.offsets
+        drawing, drawn, mean, wanted = (moved(each, field) for each in (drawing, drawn, mean, habits.slopes))
+        return on_clean_paper(with_strokes(drawing, drawn, settings.strokes * wanted), mean, 0.2)
+
+    def _mixed(self, voted: Targets, prior: Grey) -> Targets:
+        # Where the exemplars saw something else, such as hair for a shadow, the network has it all.
+        disputed = ramp(np.abs(blur(voted.pixels - prior, 3)), 0.08, 0.25)
+        share = self.settings.prior + (1 - self.settings.prior) * disputed
+        maps = {}
+        for layer, own in zip(voted.maps, self._neural.features(prior, tuple(voted.maps)), strict=True):
+            by_cell = functional.adaptive_avg_pool2d(
+                as_tensor(share, self.device), (own.shape[2], own.shape[3])
+            )
+            maps[layer] = torch.lerp(voted.maps[layer], own, by_cell)
+        return Targets(maps, voted.pixels + share * (prior - voted.pixels))
+
+
+def _shaded(drawing: Grey) -> Mask:
+    """Neither bare paper nor the lines that carry the likeness, which strangers' patches would blur."""
+    lines = ramp(blur(np.abs(drawing - blur(drawing, 2)), 1.5), 0.015, 0.05)
+    return np.maximum(within_dark(drawing, 0.4, 0.6), (1 - lines) * ramp(1 - blur(drawing, 1.5), 0.02, 0.1))
