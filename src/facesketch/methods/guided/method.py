@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from facesketch.arrays import Grey, Mask, Rgb
+from facesketch.arrays import Grey, Rgb
 from facesketch.face.portrait import Portrait, Sitter
 from facesketch.geometry import CANVAS, Grid, blur, ramp, warp
 from facesketch.methods.base import Job
@@ -39,6 +39,7 @@ class Guided(Network):
     """On the canvas, the exemplars' voted features are mixed with those of the network's drawing.
     Outside the canvas the network's drawing stays."""
 
+    finest_zoom = 10 / 3  # every pixel of an 800×1000 portrait
     Settings = with_defaults(
         GuidedSettings,
         metric="correlation",
@@ -68,7 +69,7 @@ class Guided(Network):
             change = self._redrawn(sitter.photo.view(canvas), prior, self.settings.freehand, job) - prior
         else:
             change = self._redrawn(self._neural.in_studio(sitter), prior, 0, job) - prior
-            change = (change - blur(change, 3)) * CANVAS_FADE * _shaded(prior)
+            change = _without_harm(change, prior) * CANVAS_FADE
         return warp(change, canvas.to(grid), grid.size, fill=0)
 
     def _redrawn(self, photo: Rgb, prior: Grey, freehand: float, job: Job) -> Grey:
@@ -106,7 +107,10 @@ class Guided(Network):
         return Targets(maps, voted.pixels + share * (prior - voted.pixels))
 
 
-def _shaded(drawing: Grey) -> Mask:
-    """Neither bare paper nor the lines that carry the likeness, which strangers' patches would blur."""
-    lines = ramp(blur(np.abs(drawing - blur(drawing, 2)), 1.5), 0.015, 0.05)
-    return np.maximum(within_dark(drawing, 0.4, 0.6), (1 - lines) * ramp(1 - blur(drawing, 1.5), 0.02, 0.1))
+def _without_harm(change: np.ndarray, drawing: Grey) -> np.ndarray:
+    """Studio pairs know nothing of smiles, hats or shadows. So they give hair its strokes and deepen what
+    the network has begun, but erase no line, start none on bare paper, and leave highlights alone."""
+    deepened = np.minimum(1.6 * (-change).clip(0), 1.5 * (1 - blur(drawing, 1)))
+    deepened *= 1 - ramp(drawing - blur(drawing, 2.5), 0, 0.03)
+    dark = within_dark(drawing)
+    return dark * (change - blur(change, 3)) - (1 - dark) * deepened

@@ -11,7 +11,7 @@ from facesketch.methods.freehand import moved, offsets
 from facesketch.methods.network.critic import Critic
 from facesketch.methods.network.lessons import Lesson, batches
 from facesketch.methods.network.loop import Learner, Trial
-from facesketch.methods.network.losses import LAYERS, drawing_loss
+from facesketch.methods.network.losses import LAYERS, drawing_loss, weave_loss
 from facesketch.methods.network.muon import Muon
 from facesketch.methods.network.tiles import run_tiled
 from facesketch.methods.network.unet import INPUTS, UNet
@@ -43,9 +43,11 @@ class UNetLearner(Learner):
                 drawn = self.network(inputs.contiguous(memory_format=torch.channels_last), lesson.hand)
             # Whiter than white is nearly free, which leaves bare paper perfectly clean.
             drawn = torch.lerp(sketch, drawn - 0.9 * (drawn - 1).relu(), known)
-            near = _laid_on(drawn, sketch)
+            near = _laid_on(drawn, sketch) if lesson.freehand else sketch
             got, wanted = (features(picture, LAYERS, dtype=self.dtype) for picture in (drawn, near))
             loss = drawing_loss(drawn, sketch, near, got, wanted, lesson.roughness)
+            if lesson.weave:
+                loss = loss + lesson.weave * weave_loss(drawn, sketch)
             if lesson.adversary:
                 loss = loss + lesson.adversary * self._contest(got, wanted, lesson.hand)
             (loss * lesson.crops / total).backward(inputs=list(self.network.parameters()))

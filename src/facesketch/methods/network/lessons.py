@@ -27,6 +27,8 @@ class Lesson:
     zoom: float = 1.8
     roughness: float = 1.0  # the weight of the strokes' texture against their places
     adversary: float = 0.08  # the weight of the critic's verdict
+    weave: float = 0.0  # the weight against a texture that repeats
+    freehand: bool = False  # lines may lie a little off the artist's
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ LAYERS = ("conv2_1", "conv3_1")
 def drawing_loss(
     drawn: Tensor, sketch: Tensor, near: Tensor, got: list[Tensor], wanted: list[Tensor], roughness: float
 ) -> Tensor:
-    """`near` is the sketch moved onto the drawing. `got` and `wanted` are the features of the drawing
+    """`near` is the sketch, which may be moved onto the drawing. `got` and `wanted` are the features of the drawing
     and of `near`, at `LAYERS`. Only the tones pull towards where the artist really put things.
 
     Pixel losses alone reward a blur, since no one can say where each stroke of a hatching falls. The
@@ -27,12 +27,15 @@ def drawing_loss(
     shades = (_shades(drawn) - _shades(near)).abs().mean()
     edges = slope_mismatch(slope(drawn), slope(near)).mean()
     places = 4 * tone + (1 - _ssim(drawn, near)) + content + 2 * edges
-    woven = (weave(drawn) - weave(sketch)).relu().mean()
-    return places + 10 * woven + roughness * (0.3 * texture + 7 * grain + 4 * shades)
+    return places + roughness * (0.3 * texture + 7 * grain + 4 * shades)
 
 
-def weave(picture: Tensor) -> Tensor:
-    """By cell of 48 pixels, the detail that repeats with the network's stride: its cheapest texture."""
+def weave_loss(drawn: Tensor, sketch: Tensor) -> Tensor:
+    """A pattern that repeats with its stride is the network's cheapest texture, and looks like cloth."""
+    return (_repeating(drawn) - _repeating(sketch)).relu().mean()
+
+
+def _repeating(picture: Tensor) -> Tensor:
     detail = functional.pad(picture[..., 1:-1, 1:-1] - functional.avg_pool2d(picture, 3, 1), (1, 1, 1, 1))
     tiles = _cells(detail).unflatten(3, (-1, STRIDE)).unflatten(2, (-1, STRIDE))
     return (tiles.mean((2, 4)).square().mean((1, 2, 3)) + 1e-7).sqrt()

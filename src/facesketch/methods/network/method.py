@@ -16,8 +16,8 @@ from facesketch.methods.network.unet import UNet, load_weights
 from facesketch.settings import Settings
 from facesketch.style.style import Style
 
-# In pixels to a canvas pixel: what the network draws on directly, its finer pass, and the finest strokes.
-_KNOWN_ZOOMS, _FINE_ZOOM, _STROKE_ZOOM = (0.7, 1.6), 2.0, 8.0
+# In pixels to a canvas pixel: what the network draws on directly, and the finest strokes.
+_KNOWN_ZOOMS, _STROKE_ZOOM = (0.7, 1.6), 8.0
 _MOST_PIXELS = 16e6  # of any stage, which bounds the memory for a small face in a large scene
 
 
@@ -31,8 +31,10 @@ def _at_zoom(sitter: Sitter, grid: Grid, zoom: float) -> Grid:
 
 
 class Network(Method):
-    """Draws each sitter at the scale of the artist's sketches. For a larger output a second pass at
-    twice that scale thins the lines, and pencil strokes are laid over both at full size."""
+    """Draws each sitter at the scale of the artist's sketches. For a larger output a second pass, up to
+    `finest_zoom` times that scale, thins the lines, and pencil strokes are laid over both at full size."""
+
+    finest_zoom = 2.0
 
     def __init__(self, style: Style, settings: Settings, device: str = "cpu") -> None:
         super().__init__(style, settings, device)
@@ -81,7 +83,7 @@ class Network(Method):
             drawing += change + (options.detail - 1) * 0.6 * (drawing - blur(drawing, 1.5))
             ink = inked(drawing * shade, scene) * kept
         else:
-            fine = _at_zoom(sitter, grid, min(zoom, _FINE_ZOOM))
+            fine = _at_zoom(sitter, grid, min(zoom, self.finest_zoom))
             drawing, change, shade, kept = (
                 warp(each, stage.to(fine), fine.size) for each in (drawing, change, shade, kept)
             )

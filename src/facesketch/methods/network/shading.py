@@ -9,7 +9,7 @@ from facesketch.methods.network.flow import gradient
 from facesketch.methods.network.inputs import Scene
 
 _DEEPEST = 0.5  # the darkest skin, as a share of the ink in the face's lines, which must show through it
-_BARE = 0.02  # more ink than this on the lit part of a face is the artist's own shading
+_BARE = 0.04  # more ink than this on the lit part of a face is the artist's own shading
 _USUALLY_UNLIT = 0.7
 
 

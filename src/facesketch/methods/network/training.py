@@ -79,7 +79,9 @@ def _network_learner(style: Style, from_scratch: bool, device: str) -> tuple[Sty
         style = replace(
             style, licence=style.licence + _BORROWED, inherited=[*style.inherited, *nearest.fingerprints]
         )
-    lesson = Lesson(0, examples, validation, crops=4, zoom=1.5, roughness=0.35, adversary=0.01)
+    lesson = Lesson(
+        0, examples, validation, crops=4, zoom=1.5, roughness=0.35, adversary=0.01, weave=10, freehand=True
+    )
     rate = FRESH_RATE if from_scratch else _TUNING_RATE
     return replace(style, method="network"), UNetLearner(network, [lesson], rate, device)
 
