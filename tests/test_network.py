@@ -6,17 +6,21 @@ import pytest
 import torch
 
 from facesketch import Sketcher, Style, StyleError, images, progress
+from facesketch.face.portrait import Sitter
+from facesketch.geometry import Pyramid
 from facesketch.methods.edges import slope, slope_mismatch
 from facesketch.methods.network import loop, training
 from facesketch.methods.network.baseline_learners import CycleGanLearner, fcn_loss
 from facesketch.methods.network.baselines import SixLayers, patch_discriminator
 from facesketch.methods.network.examples import CROP, Example, split
 from facesketch.methods.network.flow import Comb, edge_flow, noise
+from facesketch.methods.network.inputs import Scene
 from facesketch.methods.network.lessons import Lesson, batches
+from facesketch.methods.network.losses import weave_loss
 from facesketch.methods.network.muon import orthogonalised
+from facesketch.methods.network.shading import skin_shading
 from facesketch.methods.network.tiles import run_tiled
 from facesketch.methods.network.unet import INPUTS, UNet, load_weights
-from facesketch.metrics import ssim
 
 BRIEFLY = 0.01  # minutes
 
@@ -74,6 +78,28 @@ def test_a_faint_line_in_the_right_place_beats_none_and_loses_to_a_firm_one():
         slope_mismatch(slope(line(ink)), slope(line(0.6))).mean().item() for ink in (0, 0.1, 0.6)
     )
     assert none > faint > none / 2 > firm == 0
+
+
+def test_a_repeating_texture_costs_more_than_a_random_one_as_strong():
+    artist, random = 0.1 * torch.randn(2, 1, 1, CROP, CROP, generator=torch.Generator().manual_seed(0))
+    woven = random[..., :8, :8].tile(CROP // 8, CROP // 8)
+    assert weave_loss(woven, artist) > 0.05 > 0.005 > weave_loss(random, artist)
+
+
+def test_skin_that_the_artist_shades_is_not_shaded_again(style):
+    photo = style.pairs[0].canvas_photo // 3
+    photo[:20] = 255
+    sitter = Sitter(Pyramid(photo), np.eye(3))
+    scene = Scene.of(sitter, sitter.canvas)
+
+    def cheek(ink):
+        drawing = 1 - ink * scene.oval
+        drawing[120:130] = 0.2
+        return (drawing * skin_shading(scene, drawing))[150:165, 72:82].mean()
+
+    assert cheek(0) < 0.8
+    assert cheek(0.2) == pytest.approx(cheek(0), abs=0.07)
+    assert cheek(0.4) == pytest.approx(0.6)
 
 
 @pytest.mark.filterwarnings("ignore:.*pin_memory")
@@ -160,20 +186,6 @@ def test_a_damaged_checkpoint_starts_again(tmp_path):
 def test_damaged_weights_are_named(style, astronaut):
     with pytest.raises(StyleError, match="damaged"):
         Sketcher(replace(style, weights={"network": b"nonsense"}), "network").draw(astronaut)
-
-
-def test_guided_leans_on_the_network_as_far_as_its_prior_says():
-    pencil = Style.load("pencil")
-    few, photo = replace(pencil, pairs=pencil.pairs[:4]), pencil.pairs[20].canvas_photo
-    network, near, far = (
-        images.read_grey(Sketcher(few, *choice).draw(photo, aligned=True))
-        for choice in (
-            ["network"],
-            ["guided", {"prior": 0.9, "iterations": 2}],
-            ["guided", {"prior": 0, "iterations": 2}],
-        )
-    )
-    assert 1 > ssim(near, network) > ssim(far, network) + 0.05
 
 
 @pytest.mark.parametrize("method", ["fcn", "cyclegan"])

@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from facesketch.errors import ClusterError, SettingError
+from facesketch.process import KEEP_FREED_MEMORY
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -31,7 +32,6 @@ _LOCAL_ENVIRONMENT = {"OPENCV_FOR_THREADS_NUM": "1", "TTY_COMPATIBLE": "0"}
 _LOCAL_PRELOAD = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 # Dask has glibc return freed memory at once, and faulting it back in takes longer than drawing.
 _AT_START = "distributed.nanny.pre-spawn-environ"
-_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_MMAP_THRESHOLD_": 2**25}
 _LOST = "the connection to the cluster's scheduler was lost"
 
 
@@ -90,7 +90,7 @@ def _connected(cluster: str, item_count: int | None) -> "Iterator[Client]":
         if local:
             # Dask sets the workers' thread counts in this process's environment, and leaves them there.
             stack.callback(_restore_environment, dict(os.environ))
-            at_start = dask.config.get(_AT_START) | _KEEP_MEMORY
+            at_start = dask.config.get(_AT_START) | KEEP_FREED_MEMORY
             stack.enter_context(dask.config.set({_AT_START: at_start}))
             scheduler = LocalCluster(
                 n_workers=min(int(local[1] or CPU_COUNT), item_count or 999),

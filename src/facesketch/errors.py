@@ -9,6 +9,10 @@ class ImageError(FacesketchError):
     """A picture is missing, unreadable, too large or in a form that is not accepted."""
 
 
+class TooManyPixelsError(ImageError):
+    """A picture is past the limit of pixels."""
+
+
 class NoFaceError(FacesketchError):
     """A picture has no face, or not the one asked for."""
 

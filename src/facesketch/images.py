@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from facesketch.arrays import Grey, Rgb
-from facesketch.errors import ImageError, SettingError
+from facesketch.errors import ImageError, SettingError, TooManyPixelsError
 from facesketch.options import MAX_OUTPUT_PIXELS
 
 # Pillow knows many more formats, and hands some of them to other programs.
@@ -89,7 +89,7 @@ def read_photo(picture: Picture) -> Rgb:
     except UnidentifiedImageError as error:
         raise ImageError(_why_unidentified(picture)) from error
     except Image.DecompressionBombError as error:
-        raise ImageError(_TOO_LARGE) from error
+        raise TooManyPixelsError(_TOO_LARGE) from error
     except (ImageError, MemoryError):
         raise
     except Exception as error:  # each decoder has errors of its own
@@ -112,7 +112,7 @@ def open_header(source: io.BytesIO | Path) -> Image.Image:
 
 def _pixels(image: Image.Image) -> int:
     if image.width * image.height > MAX_PIXELS:
-        raise ImageError(_TOO_LARGE)
+        raise TooManyPixelsError(_TOO_LARGE)
     return image.width * image.height
 
 

@@ -50,8 +50,8 @@ def serve(
         ) from error
     token = http_server.choose_token(token, host, hosts or ())
 
+    from facesketch import process
     from facesketch.progress import print_result
-    from facesketch.web import process
     from facesketch.web.app import HEALTH, create_app
     from facesketch.web.studio import Studio
 

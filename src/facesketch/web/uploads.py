@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from facesketch import images
 from facesketch.arrays import Rgb
-from facesketch.errors import ImageError
+from facesketch.errors import TooManyPixelsError
 from facesketch.web.limits import Limits
 
 _DISCARD_SECONDS = 2
@@ -31,10 +31,8 @@ class Upload:
     def decode(self) -> Rgb:
         try:
             return images.read_photo(self.content)
-        except ImageError as error:
-            if "past the limit" in str(error):
-                raise HTTPException(413, str(error)) from error
-            raise
+        except TooManyPixelsError as error:
+            raise HTTPException(413, str(error)) from error
 
 
 async def receive(request: Request, file_field: str, limits: Limits) -> Upload:

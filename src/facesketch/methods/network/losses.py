@@ -14,8 +14,8 @@ LAYERS = ("conv2_1", "conv3_1")
 def drawing_loss(
     drawn: Tensor, sketch: Tensor, near: Tensor, got: list[Tensor], wanted: list[Tensor], roughness: float
 ) -> Tensor:
-    """`near` is the sketch, which may be moved onto the drawing. `got` and `wanted` are the features of the drawing
-    and of `near`, at `LAYERS`. Only the tones pull towards where the artist really put things.
+    """`near` is the sketch, perhaps moved onto the drawing, and then only the tones pull towards where
+    the artist put things. `got` and `wanted` are the features of the drawing and of `near`, at `LAYERS`.
 
     Pixel losses alone reward a blur, since no one can say where each stroke of a hatching falls. The
     texture, grain and shades terms ask for the right strokes in a region without fixing their places.

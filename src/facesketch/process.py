@@ -1,4 +1,4 @@
-"""Makes a server's process draw as fast on its worker threads as a script does on its main one."""
+"""Makes a server's threads and a cluster's workers draw as fast as a script's main thread."""
 
 import ctypes
 import os
@@ -8,12 +8,20 @@ from contextlib import suppress
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 _OMP_PAUSE_SOFT = 1  # from omp.h
+_FROM_HEAP, _KEPT_FREE = 2**25, 2**28  # bytes
+
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": _FROM_HEAP, "MALLOC_TRIM_THRESHOLD_": _KEPT_FREE}
+"""The environment that does for a new process what `keep_freed_memory` does for this one."""
 
 
 def keep_freed_memory() -> None:
     """glibc hands a thread's emptied heaps back to the system, and each drawing would fault them in again."""
     if platform.libc_ver()[0] == "glibc":
-        for option, value in (_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 2**25), (_M_TRIM_THRESHOLD, 2**28):
+        for option, value in (
+            (_M_ARENA_MAX, 1),
+            (_M_MMAP_THRESHOLD, _FROM_HEAP),
+            (_M_TRIM_THRESHOLD, _KEPT_FREE),
+        ):
             ctypes.CDLL(None).mallopt(option, value)
 
 
