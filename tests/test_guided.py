@@ -8,7 +8,7 @@ from facesketch.face.portrait import Portrait
 from facesketch.geometry import CANVAS, blur, shift, warp
 from facesketch.methods.edges import slope_of
 from facesketch.methods.freehand import moved, offsets
-from facesketch.methods.guided.strokes import with_strokes
+from facesketch.methods.guided.strokes import evened, with_strokes
 from facesketch.methods.network.flow import noise
 from facesketch.metrics import ssim
 from facesketch.options import DrawOptions
@@ -98,6 +98,14 @@ def test_strokes_make_up_for_missing_roughness_and_no_more():
     stroked = with_strokes(flat, best, wanted)
     assert (slope_of(stroked).mean(), stroked.mean()) == pytest.approx((0.08, 0.4), abs=0.004)
     assert np.array_equal(with_strokes(stroked, best, wanted / 2), stroked)
+
+
+def test_evening_narrows_the_spread_of_pressure_and_keeps_a_contour():
+    drawing = 0.3 + 0.04 * noise((96, 96), 0.6, 0)
+    drawing[:, 64:] = 1
+    even = evened(drawing, np.full_like(drawing, 0.06), 5)
+    assert slope_of(even)[:, :56].std() < 0.8 * slope_of(drawing)[:, :56].std()
+    assert even[:, 62:66] == pytest.approx(drawing[:, 62:66], abs=0.003)
 
 
 def test_on_an_ordinary_photo_guided_deepens_the_face_and_leaves_the_paper_clean(few, astronaut):

@@ -4,7 +4,6 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.nn import functional
 
 from facesketch.arrays import Grey, Rgb
@@ -12,10 +11,9 @@ from facesketch.face.portrait import Portrait, Sitter
 from facesketch.geometry import CANVAS, Grid, blur, ramp, warp
 from facesketch.methods.base import Job
 from facesketch.methods.canvas import CANVAS_FADE
-from facesketch.methods.edges import slope, slope_mismatch
 from facesketch.methods.freehand import moved
 from facesketch.methods.guided.exemplars import MovedBank
-from facesketch.methods.guided.strokes import with_strokes, within_dark
+from facesketch.methods.guided.strokes import evened, with_strokes, within_dark
 from facesketch.methods.network.method import Network
 from facesketch.methods.network.tiles import run_shifted
 from facesketch.methods.neural.features import as_tensor
@@ -30,8 +28,8 @@ from facesketch.style.style import Style
 @dataclass(frozen=True)
 class GuidedSettings(SynthesisSettings):
     prior: float = setting(0.4, "The network's least share of the targets; exemplars have the rest.", 0, 1)
-    edges: float = setting(100.0, "The weight that makes lines as firm as the exemplars'.", 0, 1000)
-    strokes: float = setting(0.78, "How rough the strokes are, where the exemplars' are 1.", 0, 2)
+    strokes: float = setting(0.75, "How rough the strokes are, where the exemplars' are 1.", 0, 2)
+    evenness: int = setting(5, "Steps that even out the strokes' pressure.", 0, 100)
     freehand: float = setting(0.6, "How far an aligned face takes on the artist's usual distortions.", 0, 1)
 
 
@@ -79,20 +77,16 @@ class Guided(Network):
         prior = (prior + habits.tones).clip(0, 1)
         prior += within_dark(prior) * (blur(prior, 1.2) - prior)  # the artist's strokes come in their place
         targets = self._mixed(neural.targets(matches), prior)
-        of_features, slopes = neural.loss(photo, targets, job), as_tensor(habits.slopes, self.device)
-
-        def loss(drawing: Tensor) -> Tensor:
-            return of_features(drawing) + settings.edges * slope_mismatch(slope(drawing), slopes).sum()
-
         mean = targets.pixels
         start = (mean + 0.45 * (mean - blur(mean, 2.5))).clip(0, 1)
-        drawing = optimise(loss, start, settings, self.device, job.progress)
+        drawing = optimise(neural.loss(photo, targets, job), start, settings, self.device, job.progress)
         drawing += within_dark(mean) * (start - drawing)  # where the optimiser would invent a pattern
         best = replace(matches[-1], sources=matches[-1].sources[:, :1].copy()).at_level(0)
         drawn = vote(neural.sketches["pixels"], best, taper=True)[..., 0]
         field = -freehand * habits.offsets
         drawing, drawn, mean, wanted = (moved(each, field) for each in (drawing, drawn, mean, habits.slopes))
-        return on_clean_paper(with_strokes(drawing, drawn, settings.strokes * wanted), mean, 0.2)
+        drawing = with_strokes(drawing, drawn, settings.strokes * wanted).clip(0, 1)
+        return on_clean_paper(evened(drawing, settings.strokes * wanted, settings.evenness), mean, 0.2)
 
     def _mixed(self, voted: Targets, prior: Grey) -> Targets:
         # Where the exemplars saw something else, such as hair for a shadow, the network has it all.

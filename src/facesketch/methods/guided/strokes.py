@@ -5,7 +5,10 @@ import numpy as np
 
 from facesketch.arrays import Grey, Mask
 from facesketch.geometry import blur, ramp
-from facesketch.methods.edges import slope_of
+from facesketch.methods.edges import slope, slope_mismatch, slope_of
+from facesketch.methods.neural.features import as_tensor
+from facesketch.methods.neural.optimisation import optimise
+from facesketch.methods.neural.settings import OptimiserSettings
 
 _MOST_GAIN = 2
 
@@ -20,6 +23,19 @@ def with_strokes(drawing: Grey, best: Grey, slopes: Grey) -> Grey:
     return drawing + np.minimum(missing / offered, _MOST_GAIN) * strokes
 
 
-def within_dark(drawing: Grey, low: float = 0.3, high: float = 0.55) -> Mask:
-    """Hair and dark clothes, where the ink is between `low` and `high` or more, but no lines or edges."""
-    return ramp(1 - cv2.dilate(blur(drawing, 2), np.ones((3, 3), np.uint8)), low, high)
+def evened(drawing: Grey, slopes: Grey, steps: int) -> Grey:
+    """Faint strokes pressed harder and harsh ones less, towards `slopes`. Lines stay: they would bead."""
+    lines = slope_of(blur(drawing, 1.2))
+    wanted, settings = (
+        as_tensor(np.maximum(slopes, 1.3 * lines)),
+        OptimiserSettings(iterations=steps, rate=0.01),
+    )
+    even = optimise(
+        lambda each: slope_mismatch(slope(each), wanted).sum(), drawing, settings, "cpu", lambda *_: None
+    )
+    return even + (drawing - even) * ramp(blur(lines, 1.2), 0.05, 0.15)
+
+
+def within_dark(drawing: Grey) -> Mask:
+    """Hair and dark clothes, but no lines or edges."""
+    return ramp(1 - cv2.dilate(blur(drawing, 2), np.ones((3, 3), np.uint8)), 0.3, 0.55)
