@@ -6,8 +6,6 @@ import pytest
 import torch
 
 from facesketch import Sketcher, Style, StyleError, images, progress
-from facesketch.face.portrait import Sitter
-from facesketch.geometry import Pyramid
 from facesketch.methods.edges import slope, slope_mismatch
 from facesketch.methods.network import loop, training
 from facesketch.methods.network.baseline_learners import CycleGanLearner, fcn_loss
@@ -21,6 +19,7 @@ from facesketch.methods.network.muon import orthogonalised
 from facesketch.methods.network.shading import skin_shading
 from facesketch.methods.network.tiles import run_tiled
 from facesketch.methods.network.unet import INPUTS, UNet, load_weights
+from facesketch.style.pair import Pair
 
 BRIEFLY = 0.01  # minutes
 
@@ -87,19 +86,26 @@ def test_a_repeating_texture_costs_more_than_a_random_one_as_strong():
 
 
 def test_skin_that_the_artist_shades_is_not_shaded_again(style):
-    photo = style.pairs[0].canvas_photo // 3
-    photo[:20] = 255
-    sitter = Sitter(Pyramid(photo), np.eye(3))
-    scene = Scene.of(sitter, sitter.canvas)
+    scene = Scene.aligned(style.pairs[0].canvas_photo)
 
     def cheek(ink):
         drawing = 1 - ink * scene.oval
         drawing[120:130] = 0.2
-        return (drawing * skin_shading(scene, drawing))[150:165, 72:82].mean()
+        return (drawing * skin_shading(scene, drawing, 1))[150:165, 72:82].mean()
 
     assert cheek(0) < 0.8
     assert cheek(0.2) == pytest.approx(cheek(0), abs=0.07)
     assert cheek(0.4) == pytest.approx(0.6)
+
+
+def test_a_dim_studio_is_not_taken_for_dark_skin():
+    pencil = Style.load("pencil")
+    dim = [Pair.of(p.name, p.canvas_photo // 4, p.canvas_sketch, aligned=True) for p in pencil.pairs[:5]]
+    stranger, regular = (
+        images.read_grey(Sketcher(style).draw(dim[0].canvas_photo, aligned=True))[150:165, 72:82].mean()
+        for style in (pencil, replace(pencil, pairs=dim))
+    )
+    assert stranger + 0.08 < regular
 
 
 @pytest.mark.filterwarnings("ignore:.*pin_memory")

@@ -8,8 +8,7 @@ import numpy as np
 
 from facesketch import progress
 from facesketch.arrays import Grey
-from facesketch.face.portrait import Sitter
-from facesketch.geometry import Pyramid, blur
+from facesketch.geometry import blur
 from facesketch.methods.edges import slope_of
 from facesketch.methods.freehand import moved, offsets
 from facesketch.methods.network.inputs import Scene
@@ -41,8 +40,7 @@ class MovedBank(Bank):
 
         def rows() -> Iterator[dict[str, np.ndarray]]:
             for pair in progress.track(style.pairs, "Laying the sketches on their photos"):
-                sitter = Sitter(Pyramid(pair.canvas_photo), np.eye(3))
-                drawn = run_shifted(model, Scene.of(sitter, sitter.canvas).channels())
+                drawn = run_shifted(model, Scene.aligned(pair.canvas_photo).channels())
                 field = offsets(drawn, pair.canvas_sketch)
                 sketch = moved(pair.canvas_sketch, field).clip(0, 1)
                 habits = np.dstack([slope_of(sketch), blur(sketch - drawn, 3), field])

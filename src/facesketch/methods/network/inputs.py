@@ -12,7 +12,7 @@ import numpy as np
 
 from facesketch.arrays import Mask, Rgb, Transform
 from facesketch.face.portrait import Sitter
-from facesketch.geometry import Grid, apply, blur, coordinates, size_of
+from facesketch.geometry import Grid, Pyramid, apply, blur, coordinates, size_of
 from facesketch.methods.network.flow import Comb, edge_flow, noise
 
 # Red against green, and blue against both, beside the luma.
@@ -40,6 +40,11 @@ class Scene:
         places = apply(small.to(sitter.canvas), np.column_stack([xs, ys])).astype(np.float32)
         photo, skin = sitter.photo.view(grid), sitter.photo.view(small)[ys, xs]
         return cls(photo, sitter.mask.on(grid), sitter.face.oval(grid), grid.to(sitter.canvas), skin, places)
+
+    @classmethod
+    def aligned(cls, photo: Rgb) -> "Scene":
+        sitter = Sitter(Pyramid(photo), np.eye(3))
+        return cls.of(sitter, sitter.canvas)
 
     def places(self) -> tuple[np.ndarray, np.ndarray]:
         """Each pixel's x and y on the canvas."""

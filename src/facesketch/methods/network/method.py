@@ -1,6 +1,7 @@
 """The `network` method."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from facesketch.face.portrait import Portrait, Sitter
 from facesketch.geometry import Grid, apply, blur, bounds, ramp, warp
 from facesketch.methods.base import Job, Method
 from facesketch.methods.network.inputs import Scene
-from facesketch.methods.network.shading import silhouette, skin_shading
+from facesketch.methods.network.shading import silhouette, skin_darkness, skin_shading
 from facesketch.methods.network.strokes import in_strokes
 from facesketch.methods.network.tiles import run_tiled
 from facesketch.methods.network.unet import UNet, load_weights
@@ -19,6 +20,7 @@ from facesketch.style.style import Style
 # In pixels to a canvas pixel: what the network draws on directly, and the finest strokes.
 _KNOWN_ZOOMS, _STROKE_ZOOM = (0.7, 1.6), 8.0
 _MOST_PIXELS = 16e6  # of any stage, which bounds the memory for a small face in a large scene
+_STUDIO_PAIRS = 16
 
 
 def working_grid(sitter: Sitter, grid: Grid) -> Grid:
@@ -60,6 +62,15 @@ class Network(Method):
         """What to add to the network's drawing at the artist's scale. `guided` has something."""
         return np.zeros_like(drawing)
 
+    @cached_property
+    def _studio_darkness(self) -> float:
+        """How dark most skin looks in the style's own photos. The artist has shown how to draw that."""
+        pairs = self.style.pairs
+        sample = pairs[:: 1 + len(pairs) // _STUDIO_PAIRS]
+        return float(
+            np.quantile([skin_darkness(Scene.aligned(each.canvas_photo)) for each in sample] or 0, 0.75)
+        )
+
     def _ink(self, portrait: Portrait, sitter: Sitter, grid: Grid, job: Job) -> Mask:
         options, zoom = portrait.options, sitter.zoom(grid)
 
@@ -72,7 +83,10 @@ class Network(Method):
         scene = Scene.of(sitter, stage)
         drawing = self.run(channels(scene))
         change = self.retouching(portrait, sitter, drawing, stage, job)
-        shade = skin_shading(scene, drawing + change)
+        darkness = skin_darkness(scene)
+        if options.aligned and darkness:
+            darkness -= self._studio_darkness
+        shade = skin_shading(scene, drawing + change, darkness)
         kept = _kept(portrait, sitter, stage)
 
         def inked(drawn: Grey, scene: Scene) -> Mask:

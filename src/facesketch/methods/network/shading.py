@@ -19,11 +19,10 @@ def skin_darkness(scene: Scene) -> float:
     return float(np.clip((0.76 - scene.skin_tone[0] / white) / 0.44, 0, 1))
 
 
-def skin_shading(scene: Scene, drawing: Grey) -> Grey:
+def skin_shading(scene: Scene, drawing: Grey, darkness: float) -> Grey:
     """A layer to multiply the drawing by. Highlights, teeth and the whites of the eyes stay light."""
-    darkness = skin_darkness(scene)
     face = drawing[scene.oval > 0.5]
-    if not (darkness and face.size):
+    if darkness <= 0 or not face.size:
         return np.ones_like(scene.person)
     light, hue = scene.relative()
     alike = 1 - ramp(np.hypot(*blur(hue, 1).transpose(2, 0, 1)), 0.15, 0.35)
