@@ -215,21 +215,41 @@ def test_k_fold_tests_each_pair_once_with_all_the_other_folds(split):
         assert sorted(each.name for each in [*fold.style.pairs, *fold.cases]) == names
 
 
-def test_each_fold_is_trained_once_and_without_its_test_pairs(split, evaluate, monkeypatch):
+@pytest.mark.parametrize("protocol", ["k-fold", "leave-one-out"])
+@pytest.mark.parametrize("start", [[], ["--style", "pencil"]])
+def test_each_fold_is_trained_once_and_without_its_test_pairs(split, evaluate, monkeypatch, protocol, start):
     from facesketch.methods.network import training, unet
 
     lessons = []
 
     def train(style, options, device):
-        assert options.from_scratch and options.minutes == 3
+        assert (options.from_scratch, options.minutes) == (not start, 3)
         lessons.append({pair.name for pair in style.pairs})
         return dataclasses.replace(style, weights={"network": unet.UNet().export()})
 
     monkeypatch.setattr(training, "train", train)
     for _ in range(2):
-        result = evaluate(split / "test", "--method", "network", "--folds", 3, "--train-minutes", 3)
+        result = evaluate(
+            split / "test",
+            "--method",
+            "network",
+            "--folds",
+            3,
+            "--train-minutes",
+            3,
+            "--protocol",
+            protocol,
+            *start,
+        )
     names = set(result["set/test"]["methods"]["network"]["pairs"])
     assert sorted(sorted(names - lesson) for lesson in lessons) == [["00.png"], ["01.png"], ["02.png"]]
+
+
+def test_a_style_to_be_trained_learns_from_the_split(split):
+    pencil, (data,) = Style.load("pencil"), find_data_sets([split])
+    plain, trained = (arrange(data, Plan(train_minutes=minutes), pencil).folds[0].style for minutes in (0, 1))
+    assert plain is pencil
+    assert (len(trained.pairs), trained.weights) == (len(data.train), pencil.weights)
 
 
 def test_a_renamed_and_resaved_training_photo_is_refused_by_name(split, evaluate, drawn):
@@ -324,10 +344,7 @@ def test_bad_files_are_named_and_the_rest_is_scored(split, tmp_path, evaluate):
         (["--method", "lle", "--set", "colour=red"], "none of the methods has the setting 'colour'"),
         (["--method", "network"], "give --style"),
         (["--method", "lle", "--folds", "50"], "50 folds need as many pairs"),
-        (
-            ["--method", "network", "--train-minutes", "1", "--protocol", "leave-one-out"],
-            "use --protocol k-fold",
-        ),
+        (["--method", "lle", "--folds", "2", "--protocol", "leave-one-out"], "--folds belongs to k-fold"),
         (["--protocol", "guess"], "protocol must be one of"),
         (["--protocol", "gallery", "--method", "lle"], "takes no --method"),
     ],

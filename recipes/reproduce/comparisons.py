@@ -36,7 +36,7 @@ _PUBLISHED = {
 
 def _whole(lab: Lab, name: str) -> Result:
     if name not in lab.results:
-        lab.results[name] = lab.evaluate(name, _FAST)
+        lab.results[name] = lab.evaluate(name, _FAST, minutes=lab.scale.fold_minutes if name == "ar" else 0)
     return lab.results[name]
 
 

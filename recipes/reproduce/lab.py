@@ -30,6 +30,8 @@ class Scale:
     exemplars: int = 12  # in the comparison of searches, which includes brute force
     patches: Sequence[int] = (8, 16, 24, 32, 40)
     minutes: Mapping[str, float] = field(default_factory=lambda: {"fcn": 4, "cyclegan": 12})
+    fold_minutes: float = 4  # of guided's training on each of AR's folds
+    folds: int = 4
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # changes, by method
 
 
@@ -43,6 +45,8 @@ QUICK = Scale(
     exemplars=1,
     patches=(16, 24),
     minutes={"fcn": 0.01, "cyclegan": 0.01},
+    fold_minutes=0.01,
+    folds=3,
     settings={
         "neural-paper": {"iterations": 2, "stride": 16, "rounds": 1, "start": "vote"},
         "spline": {"rank": 2, "iterations": 5, "crude": "ssd"},
@@ -93,9 +97,17 @@ class Lab:
         """CUHK by its split, and the others by leave-one-out, as in the paper."""
         protocol = "split" if name == "cuhk" else "leave-one-out"
         whole = not (limit or self.scale.pairs)
-        plan = Plan(protocol, limit=limit, train_minutes=minutes, memory=whole, device=self.device, seed=SEED)
+        plan = Plan(
+            protocol,
+            self.scale.folds,
+            limit=limit,
+            train_minutes=minutes,
+            memory=whole,
+            device=self.device,
+            seed=SEED,
+        )
         drawers = [Drawer.parse(method, self.settings(method)) for method in methods]
-        style = self.style if not minutes and name in ("cuhk", "ar") else None
+        style = self.style if name == "ar" or (name == "cuhk" and not minutes) else None
         return run.evaluate([self.folder(name)], drawers, self.output, plan, style, self.cluster)[0]
 
 

@@ -58,8 +58,10 @@ def evaluate(
     cluster: Cluster = None,
 ) -> None:
     """Score methods against an artist's sketches, and write a report."""
-    if folds is not None and protocol not in ("auto", "k-fold"):
-        raise SettingError(f"--folds belongs to k-fold, not to {protocol}")
+    if folds is not None and protocol == "auto":
+        protocol = "k-fold"
+    if folds is not None and protocol != "k-fold" and not (protocol == "leave-one-out" and train_minutes):
+        raise SettingError(f"--folds belongs to k-fold, or to leave-one-out with training, not to {protocol}")
     if protocol == "gallery" and (methods or sets or style or cluster):
         raise SettingError("the gallery protocol takes no --method, --set, --style or --cluster")
     if distractors and protocol != "gallery":
@@ -67,7 +69,7 @@ def evaluate(
     plan = Plan.parse(
         {"protocol": protocol, "frame": frame, "limit": limit, "common": common, "skip_leaks": skip_leaks}
         | {"train_minutes": train_minutes, "memory": memory, "device": device, "seed": seed}
-        | ({} if folds is None else {"protocol": "k-fold", "folds": folds})
+        | ({} if folds is None else {"folds": folds})
     )
     if plan.protocol == "gallery":
         _search(data_sets, distractors or [], output, plan, as_json)

@@ -11,7 +11,7 @@ class Plan(Settings):
     protocol: Literal["auto", "split", "leave-one-out", "k-fold", "gallery"] = setting(
         "auto", "auto is split where there are train and test folders or a style, else leave-one-out."
     )
-    folds: int = setting(5, "The k of k-fold.", 2, 100)
+    folds: int = setting(5, "The k of k-fold, and of the training under leave-one-out.", 2, 100)
     frame: Literal["auto", "aligned", "canvas", "photo"] = setting(
         "auto", "Score pictures that are aligned already, after aligning them, or on the photo's pixels."
     )
@@ -19,7 +19,7 @@ class Plan(Settings):
     common: bool = setting(False, "Test only the pairs that every folder of outputs covers.")
     skip_leaks: bool = setting(False, "Leave out test pairs that the style learned from, and go on.")
     train_minutes: float = setting(
-        0.0, "Train each method that needs weights for this long, from scratch, on each fold.", 0, 100_000
+        0.0, "Train each method that needs weights for this long on each fold.", 0, 100_000
     )
     memory: bool = setting(True, "Measure each method's peak memory, in a process of its own (Linux).")
     device: str = setting("cpu", "Where the methods run.")

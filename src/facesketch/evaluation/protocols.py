@@ -26,6 +26,13 @@ class Fold:
     style: Style
     cases: dict[Case, int | None]
 
+    @property
+    def unmasked(self) -> Style:
+        """The style without any pair that the fold masks: what its weights may learn from."""
+        masked = set(self.cases.values())
+        pairs = [pair for index, pair in enumerate(self.style.pairs) if index not in masked]
+        return dataclasses.replace(self.style, pairs=pairs)
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -43,8 +50,8 @@ class Trial:
 def arrange(
     data: DataSet, plan: Plan, style: Style | None, draws: bool = True, only: Collection[str] | None = None
 ) -> Trial:
-    """Under `split` a given style draws as it is. Under the other protocols it lends only its weights,
-    and the pairs come from the data set."""
+    """Under `split` a given style draws as it is. Under the other protocols, or when it is to be
+    trained, it lends only its weights, and the pairs come from the data set."""
     protocol = plan.protocol
     if protocol == "auto":
         protocol = "split" if data.train or style or not draws else "leave-one-out"
@@ -53,9 +60,8 @@ def arrange(
     frame = data.natural_frame() if plan.frame == "auto" else plan.frame
     pool = data.test if protocol == "split" else data.train + data.test
     tested = subset([files for files in pool if only is None or files.name in only], plan.limit, plan.seed)
-    learned = (
-        [] if not draws or (style and protocol == "split") else data.train if pool is data.test else pool
-    )
+    as_it_is = style and protocol == "split" and not (plan.train_minutes and data.train)
+    learned = [] if not draws or as_it_is else data.train if pool is data.test else pool
     read, failed = read_cases(list(dict.fromkeys(learned + tested)), frame)
     by_files = {case.files: case for case in read}
     cases, bank = ([by_files[files] for files in part if files in by_files] for part in (tested, learned))
@@ -91,15 +97,19 @@ def _with_pairs(style: Style | None, name: str, bank: Sequence[Case]) -> Style:
 def _folds(protocol: str, plan: Plan, style: Style, bank: list[Case], cases: list[Case]) -> Iterator[Fold]:
     if protocol == "split":
         yield Fold(style, dict.fromkeys(cases))
-    elif protocol == "leave-one-out":
+    elif protocol == "leave-one-out" and not plan.train_minutes:
         yield Fold(style, {case: bank.index(case) for case in cases})
     elif plan.folds > len(bank):
         raise SettingError(f"{plan.folds} folds need as many pairs, but there are {len(bank)}")
     else:
         for part in np.array_split(np.random.default_rng([plan.seed, 1]).permutation(len(bank)), plan.folds):
             held = {bank[index] for index in part}
-            rest = dataclasses.replace(style, pairs=[case.pair for case in bank if case not in held])
-            yield Fold(rest, {case: None for case in cases if case in held})
+            tested = [case for case in cases if case in held]
+            if protocol == "leave-one-out":  # weights cannot forget one pair, so they are trained by folds
+                yield Fold(style, {case: bank.index(case) for case in tested})
+            else:
+                rest = dataclasses.replace(style, pairs=[case.pair for case in bank if case not in held])
+                yield Fold(rest, dict.fromkeys(tested))
 
 
 def _leaks(folds: Sequence[Fold]) -> list[Case]:

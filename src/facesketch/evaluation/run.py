@@ -40,14 +40,14 @@ def evaluate(
     """Score the entrants on each data set. Drawings go under `output`/sketches, where a later run finds
     them. All that can be refused is refused before the first one is drawn."""
     drawers = [entrant for entrant in entrants if isinstance(entrant, Drawer)]
-    untrained = [drawer for drawer in drawers if not style and find_method(drawer.method).needs_weights]
-    if untrained and not plan.train_minutes:
+    weighted = [drawer for drawer in drawers if find_method(drawer.method).needs_weights]
+    if weighted and not (style or plan.train_minutes):
         raise SettingError(
-            f"{untrained[0].method} needs trained weights: give --style, with a style that was trained on "
+            f"{weighted[0].method} needs trained weights: give --style, with a style that was trained on "
             "other pairs than those to test, or --train-minutes"
         )
-    if plan.train_minutes and not untrained:
-        raise SettingError("--train-minutes needs a method that has weights, and no --style")
+    if plan.train_minutes and not weighted:
+        raise SettingError("--train-minutes needs a method that has weights")
     data_sets = find_data_sets(folders)
     outputs = {each.label: match_outputs(each, data_sets) for each in entrants if isinstance(each, Outputs)}
     trials = []
@@ -55,10 +55,8 @@ def evaluate(
         covered = [set(files[data.name]) for files in outputs.values() if files[data.name]]
         only = set.intersection(*covered) if plan.common and covered else None
         trials.append(arrange(data, plan, style, bool(drawers), only))
-        if untrained and trials[-1].protocol == "leave-one-out":
-            raise SettingError("training cannot leave out one pair at a time; use --protocol k-fold")
         for drawer in drawers:
-            if drawer not in untrained:
+            if not (plan.train_minutes and drawer in weighted):
                 _setup(drawer, trials[-1].folds[0], plan)()
     return [_result(trial, entrants, outputs, output, plan, cluster) for trial in trials]
 
@@ -111,27 +109,30 @@ def _drawn(
     origin = f"{trial.folds[0].style.digest} {plan.train_minutes if weights else 0}"
     for index, fold in enumerate(fold for fold in trial.folds if fold.cases):
         if weights and plan.train_minutes:
-            fold = Fold(_trained(fold.style, weights, output / "weights", plan), fold.cases)
+            trained = _trained(fold.unmasked, weights, output / "weights", plan)
+            fold = Fold(replace(fold.style, weights=trained), fold.cases)
         yield from draw_fold(
             _setup(drawer, fold, plan), fold, folder, origin, plan.memory and not index, cluster
         )
 
 
-def _trained(style: Style, weights: str, folder: Path, plan: Plan) -> Style:
-    """From scratch, since starting weights may have seen the test pairs. A later run finds the result."""
+def _trained(style: Style, weights: str, folder: Path, plan: Plan) -> Mapping[str, bytes]:
+    """From the style's own weights, which were checked for leaks, or else from scratch. A later run finds
+    the result."""
     from facesketch.methods.network import training  # torch is slow to import
 
     code = code_digest(training.__name__)
     path = folder / f"{weights}-{plan.train_minutes:g}-{plan.seed}-{style.digest[:16]}-{code}.style"
     with suppress(StyleError):  # absent or damaged
-        return replace(style, weights=Style.load(path).weights)
+        return Style.load(path).weights
+    fresh = weights not in style.weights
     options = training.TrainingOptions.parse(
-        {"method": weights, "minutes": plan.train_minutes, "from_scratch": True, "seed": plan.seed}
+        {"method": weights, "minutes": plan.train_minutes, "from_scratch": fresh, "seed": plan.seed}
     )
     trained = training.train(style, options, plan.device)
     replace(trained, pairs=()).save(path)
     training.checkpoint_of(style, options).unlink(missing_ok=True)
-    return replace(style, weights=trained.weights)
+    return trained.weights
 
 
 def _scored(case: Case, drawing: Drawing) -> Scored:
