@@ -37,7 +37,7 @@ class Guided(Network):
     """On the canvas, the exemplars' voted features are mixed with those of the network's drawing.
     Outside the canvas the network's drawing stays."""
 
-    finest_zoom = 10 / 3  # every pixel of an 800×1000 portrait
+    finer_zooms = 2, 10 / 3  # the last is every pixel of an 800×1000 portrait
     Settings = with_defaults(
         GuidedSettings,
         metric="correlation",
@@ -103,8 +103,8 @@ class Guided(Network):
 
 def _without_harm(change: np.ndarray, drawing: Grey) -> np.ndarray:
     """Studio pairs know nothing of smiles, hats or shadows. So they give hair its strokes and deepen what
-    the network has begun, but erase no line, start none on bare paper, and leave highlights alone."""
-    deepened = np.minimum(1.6 * (-change).clip(0), 1.5 * (1 - blur(drawing, 1)))
+    the network has begun, but erase no line, start none on bare paper, and keep lights and broad tones."""
+    deepened = np.minimum(2 * (blur(change, 10) - change).clip(0), 1.5 * (1 - blur(drawing, 1)))
     deepened *= 1 - ramp(drawing - blur(drawing, 2.5), 0, 0.03)
     dark = within_dark(drawing)
-    return dark * (change - blur(change, 3)) - (1 - dark) * deepened
+    return 0.5 * dark * (change - blur(change, 3)) - (1 - dark) * deepened

@@ -33,10 +33,10 @@ def _at_zoom(sitter: Sitter, grid: Grid, zoom: float) -> Grid:
 
 
 class Network(Method):
-    """Draws each sitter at the scale of the artist's sketches. For a larger output a second pass, up to
-    `finest_zoom` times that scale, thins the lines, and pencil strokes are laid over both at full size."""
+    """Draws each sitter at the scale of the artist's sketches. For a larger output, passes at each of
+    `finer_zooms` times that scale thin the lines, and pencil strokes are laid over all at full size."""
 
-    finest_zoom = 2.0
+    finer_zooms: tuple[float, ...] = (2,)
 
     def __init__(self, style: Style, settings: Settings, device: str = "cpu") -> None:
         super().__init__(style, settings, device)
@@ -97,13 +97,14 @@ class Network(Method):
             drawing += change + (options.detail - 1) * 0.6 * (drawing - blur(drawing, 1.5))
             ink = inked(drawing * shade, scene) * kept
         else:
-            fine = _at_zoom(sitter, grid, min(zoom, self.finest_zoom))
-            drawing, change, shade, kept = (
-                warp(each, stage.to(fine), fine.size) for each in (drawing, change, shade, kept)
-            )
-            close = Scene.of(sitter, fine)
-            drawing = _sharpened(drawing, self.run(channels(close)), options.detail)
-            ink = inked(np.minimum(drawing + change, silhouette(close, drawing)) * shade, close)
+            fine = stage
+            for finer in sorted({min(zoom, each) for each in self.finer_zooms}):
+                coarse, fine = fine, _at_zoom(sitter, grid, finer)
+                close, drawing = Scene.of(sitter, fine), warp(drawing, coarse.to(fine), fine.size)
+                drawing = _sharpened(drawing, self.run(channels(close)), options.detail)
+            change, shade, kept = (warp(each, stage.to(fine), fine.size) for each in (change, shade, kept))
+            outline = silhouette(close, drawing, max(1, sitter.zoom(fine) / 2))
+            ink = inked(np.minimum(drawing + change, outline) * shade, close)
             stage = _at_zoom(sitter, grid, min(zoom, _STROKE_ZOOM))
             ink = in_strokes(ink, kept, fine, sitter, stage, options.detail, job.seed)
         return ink if stage.size == grid.size else warp(ink, stage.to(grid), grid.size)

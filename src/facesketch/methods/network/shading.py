@@ -33,17 +33,21 @@ def skin_shading(scene: Scene, drawing: Grey, darkness: float) -> Grey:
     return 1 - np.float32(max(0, depth - shaded_already / _USUALLY_UNLIT)) * skin * unlit
 
 
-def silhouette(scene: Scene, drawing: Grey) -> Grey:
+def silhouette(scene: Scene, drawing: Grey, unit: float) -> Grey:
     """A light line where the photo has an edge along the person's outline, which closes a lit cheek or
-    a white shirt that would otherwise melt into the paper. It is for the finer pass's scale."""
-    edge = blur(scene.photo.astype(np.float32), 1.2)
-    outline = blur(scene.person, 4)
+    a white shirt that would otherwise melt into the paper. `unit` pixels are half a canvas pixel."""
+    edge = blur(scene.photo.astype(np.float32), 1.2 * unit)
+    outline = blur(scene.person, 4 * unit)
     dx, dy = gradient(outline)
     steepness = cv2.magnitude(dx, dy)
     colour_dx, colour_dy = gradient(edge)
     across = cv2.transform(
         np.abs(colour_dx * dx[..., None] + colour_dy * dy[..., None]), np.full((1, 3), 1 / 3)
     )
-    crest = across / (cv2.dilate(across, np.ones((7, 7), np.uint8)) + 1e-6)
-    line = ramp(crest, 0.7, 1) * ramp(across / (steepness + 1e-6), 0.7, 3) * ramp(steepness, 0.03, 0.06)
-    return 1 - 0.3 * line * ramp(blur(drawing, 6), 0.9, 0.96)
+    crest = across / (cv2.dilate(across, np.ones((1 + 2 * round(3 * unit),) * 2, np.uint8)) + 1e-6)
+    line = (
+        ramp(crest, 0.7, 1)
+        * ramp(unit * across / (steepness + 1e-6), 0.7, 3)
+        * ramp(unit * steepness, 0.03, 0.06)
+    )
+    return 1 - 0.3 * line * ramp(blur(drawing, 6 * unit), 0.9, 0.96)
