@@ -124,7 +124,7 @@ def _kept(portrait: Portrait, sitter: Sitter, grid: Grid) -> Mask:
     if portrait.options.background == "drawn":
         return kept
     # Wider than the mask, which cuts curls: the network itself decides where the hair ends.
-    return kept * ramp(blur(ramp(sitter.mask.on(grid), 0.3, 0.7), 5 * sitter.zoom(grid)), 0.01, 0.12)
+    return kept * ramp(blur(ramp(sitter.mask.on(grid), 0.6, 0.9), 5 * sitter.zoom(grid)), 0.01, 0.12)
 
 
 def _extent(portrait: Portrait, sitter: Sitter) -> tuple[int, int, int, int]:
