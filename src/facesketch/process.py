@@ -1,4 +1,4 @@
-"""Makes a server's threads and a cluster's workers draw as fast as a script's main thread."""
+"""Keeps memory and threads from slowing a drawing, in scripts, servers and a cluster's workers."""
 
 import ctypes
 import os
@@ -23,6 +23,12 @@ def keep_freed_memory() -> None:
             (_M_TRIM_THRESHOLD, _KEPT_FREE),
         ):
             ctypes.CDLL(None).mallopt(option, value)
+
+
+def warm_the_heap() -> None:
+    """glibc reuses blocks up to the largest that it has seen freed, and maps larger ones afresh each time.
+    Showing it one, as any large photo would, changes no setting of a program that embeds the library."""
+    bytes(_FROM_HEAP - 2**16)
 
 
 def dismiss_openmp_team() -> None:

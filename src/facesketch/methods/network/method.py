@@ -14,6 +14,7 @@ from facesketch.methods.network.shading import silhouette, skin_darkness, skin_s
 from facesketch.methods.network.strokes import in_strokes
 from facesketch.methods.network.tiles import run_tiled
 from facesketch.methods.network.unet import UNet, load_weights
+from facesketch.process import warm_the_heap
 from facesketch.settings import Settings
 from facesketch.style.style import Style
 
@@ -43,6 +44,7 @@ class Network(Method):
         self.model = UNet()
         load_weights(self.model, style.weights["network"])
         self.model.to(device)
+        warm_the_heap()
 
     def draw(self, portrait: Portrait, job: Job) -> Grey:
         ink = np.zeros(portrait.grid.size[::-1], np.float32)
