@@ -39,6 +39,9 @@ def _speed(unit: float) -> None:
             at_most=1,
         )
 
+        best = Sketcher(method="guided")
+        report("the same by guided: steps", median_seconds(lambda: images.encode(best.draw(photo)), 3) / unit)
+
         def process(*arguments: str) -> float:
             return median_seconds(
                 lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), 5
