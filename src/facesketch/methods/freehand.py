@@ -18,7 +18,7 @@ def offsets(guide: Grey, sketch: Grey) -> np.ndarray:
     search.setPatchSize(8)
     search.setPatchStride(2)
     first, second = (cv2.convertScaleAbs(blur(each.clip(0, 1), 1), alpha=255) for each in (guide, sketch))
-    return blur(search.calc(first, second, None), 6)  # type: ignore[call-overload]
+    return blur(search.calc(first, second, None), 6)
 
 
 def moved(picture: np.ndarray, field: np.ndarray) -> np.ndarray:
