@@ -66,6 +66,16 @@ def test_the_artists_usual_distortion_is_put_back_on_request(pencil, few, freeha
     assert offsets(plain, low)[FACE].mean((0, 1)) == pytest.approx([0, 4 * freehand], abs=0.5)
 
 
+def test_an_enlargement_keeps_the_photos_proportions(pencil, few):
+    plain, low = (
+        images.read_grey(
+            Sketcher(style, "guided").draw(pencil.pairs[20].canvas_photo, aligned=True, size=500)
+        )
+        for style in (few, displaced(few, [(0, 4)] * 4))
+    )
+    assert ssim(plain[200:400, 120:280], low[200:400, 120:280]) > 0.95
+
+
 def test_a_pair_that_is_left_out_has_no_say(few):
     first = few.pairs[0]
     spoiled = Pair.of(first.name, first.canvas_photo, first.canvas_sketch[::-1].copy(), aligned=True)

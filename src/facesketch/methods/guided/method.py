@@ -63,7 +63,8 @@ class Guided(Network):
     ) -> np.ndarray:
         canvas = sitter.canvas
         prior = warp(drawing, grid.to(canvas), CANVAS, fill=1).clip(0, 1)
-        if portrait.options.aligned:
+        # A print's finer passes follow the photo, so there the exemplars must not move or erase a line.
+        if portrait.options.aligned and portrait.grid.size[1] <= grid.size[1]:
             change = self._redrawn(sitter.photo.view(canvas), prior, self.settings.freehand, job) - prior
         else:
             change = self._redrawn(self._neural.in_studio(sitter), prior, 0, job) - prior
