@@ -90,6 +90,14 @@ def test_the_robust_mrf_ignores_dim_light(prepared, face):
     assert error("robust-mrf") < 0.01 and error("robust-mrf") < error("mrf") / 2
 
 
+def test_side_light_leaves_the_robust_mrf_its_dark_hair(prepared):
+    method, photo = prepared("robust-mrf"), Style.load("pencil").pairs[0].canvas_photo
+    shadowed = photo.copy()
+    shadowed[100:200, 60:100] //= 3
+    even, uneven = (method.features(each)[0, 35:50, 80:120].mean() for each in (photo, shadowed))
+    assert uneven == pytest.approx(even, abs=0.05)
+
+
 def test_the_robust_mrf_prefers_the_sketch_with_the_photos_edges_and_the_usual_tones(style, face):
     sketches = [images.to_grey(face)] * 6 + [images.to_grey(face)[::-1] * 0.3]
     same_photos = Style("odd", [Pair.of("", face, sketch, True) for sketch in sketches[::-1]])

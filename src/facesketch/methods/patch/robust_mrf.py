@@ -19,7 +19,7 @@ from facesketch.settings import setting
 from facesketch.style.style import Style
 
 _FACE = np.s_[100:200, 60:140]
-_SKIN_MEAN, _SKIN_SPREAD = 0.6, 0.12  # every face's lightness is remapped to these
+_SKIN = 0.7  # every face's mean lightness is remapped to this, and the picture's darks to 0
 _LIGHTING_SIGMA = 4
 _LEAST_VARIANCE = 0.05**2  # of the tone at a landmark, which few pairs would underestimate
 
@@ -54,7 +54,9 @@ class RobustMrf(Mrf):
         """Luminance remapped to a standard face, and its difference of Gaussians. Neither changes with
         the photo's brightness or contrast, and the second hardly changes with soft shadows."""
         grey = to_grey(photo)
-        remapped = (grey - grey[_FACE].mean()) * _SKIN_SPREAD / max(grey[_FACE].std(), 0.01) + _SKIN_MEAN
+        # Not by the face's deviation, which side light inflates until hair looks as light as the backdrop.
+        darks = float(np.quantile(grey, 0.05))
+        remapped = (grey - darks) * _SKIN / max(grey[_FACE].mean() - darks, 0.05)
         share = self.settings.luminance
         return np.stack(
             [remapped * share**0.5, (remapped - blur(remapped, _LIGHTING_SIGMA)) * (1 - share) ** 0.5]
