@@ -99,7 +99,7 @@ def test_other_weights_do_not_reuse_the_prepared_sketches(pencil, few):
 def test_guided_leans_on_the_network_as_far_as_its_prior_says(pencil, few):
     photo = pencil.pairs[20].canvas_photo
     network, near, far = drawn(few, photo, "network"), *(drawn(few, photo, prior=p) for p in (0.9, 0))
-    assert 1 > ssim(near, network) > ssim(far, network) + 0.02
+    assert 1 > ssim(near, network) > ssim(far, network) + 0.05
 
 
 def test_strokes_make_up_for_missing_roughness_and_no_more():
