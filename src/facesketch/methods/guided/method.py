@@ -85,9 +85,10 @@ class Guided(Network):
         best = replace(matches[-1], sources=matches[-1].sources[:, :1].copy()).at_level(0)
         drawn = vote(neural.sketches["pixels"], best, taper=True)[..., 0]
         field = -freehand * habits.offsets
-        drawing, drawn, mean, wanted = (moved(each, field) for each in (drawing, drawn, mean, habits.slopes))
-        drawing = with_strokes(drawing, drawn, settings.strokes * wanted).clip(0, 1)
-        return on_clean_paper(evened(drawing, settings.strokes * wanted, settings.evenness), mean, 0.2)
+        drawing, drawn, mean = (moved(each, field) for each in (drawing, drawn, mean))
+        wanted = settings.strokes * moved(habits.slopes, field)
+        drawing = with_strokes(drawing, drawn, wanted).clip(0, 1)
+        return on_clean_paper(evened(drawing, wanted, settings.evenness), mean, 0.2)
 
     def _mixed(self, voted: Targets, prior: Grey) -> Targets:
         # Where the exemplars saw something else, such as hair for a shadow, the network has it all.

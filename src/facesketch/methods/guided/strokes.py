@@ -2,9 +2,11 @@
 
 import cv2
 import numpy as np
+from torch import Tensor
 
 from facesketch.arrays import Grey, Mask
 from facesketch.geometry import blur, ramp
+from facesketch.methods.base import Job
 from facesketch.methods.edges import slope, slope_mismatch, slope_of
 from facesketch.methods.neural.features import as_tensor
 from facesketch.methods.neural.optimisation import optimise
@@ -26,13 +28,12 @@ def with_strokes(drawing: Grey, best: Grey, slopes: Grey) -> Grey:
 def evened(drawing: Grey, slopes: Grey, steps: int) -> Grey:
     """Faint strokes pressed harder and harsh ones less, towards `slopes`. Lines stay: they would bead."""
     lines = slope_of(blur(drawing, 1.2))
-    wanted, settings = (
-        as_tensor(np.maximum(slopes, 1.3 * lines)),
-        OptimiserSettings(iterations=steps, rate=0.01),
-    )
-    even = optimise(
-        lambda each: slope_mismatch(slope(each), wanted).sum(), drawing, settings, "cpu", lambda *_: None
-    )
+    wanted = as_tensor(np.maximum(slopes, 1.3 * lines))
+
+    def loss(picture: Tensor) -> Tensor:
+        return slope_mismatch(slope(picture), wanted).sum()
+
+    even = optimise(loss, drawing, OptimiserSettings(iterations=steps, rate=0.01), "cpu", Job().progress)
     return even + (drawing - even) * ramp(blur(lines, 1.2), 0.05, 0.15)
 
 
