@@ -6,15 +6,14 @@ INSTALLED := .venv/installed
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml constraints.txt
+$(INSTALLED): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("facesketch needs Python 3.15 or later: make PYTHON=python3.15")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[web,report,cluster,heic,dev]"
+	$(BIN)/python -m pip install --quiet --only-binary :all: -e ".[web,report,cluster,heic,dev]"
 	touch $@
 
 demo: install
-	mkdir -p out
-	$(BIN)/python -c "import PIL.Image, skimage.data; PIL.Image.fromarray(skimage.data.astronaut()).save('out/astronaut.png')"
-	$(BIN)/facesketch draw out/astronaut.png --overwrite
+	$(BIN)/facesketch draw src/facesketch/sample.png -o out/astronaut.sketch.png --overwrite
 
 test: install
 	$(BIN)/python -m pytest -q

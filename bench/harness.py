@@ -76,7 +76,7 @@ def report(name: str, value: float, at_least: float | None = None, at_most: floa
 
 
 def measure(
-    sketcher: "facesketch.Sketcher", photos: Iterable[Path], **options: object
+    sketcher: facesketch.Sketcher, photos: Iterable[Path], **options: object
 ) -> tuple[list[dict[str, float]], float]:
     """The scores of each photo's sketch against ../sketches/<its name>, and the median seconds a photo."""
     from facesketch import images, metrics

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import skimage.data
 from PIL import Image
 
 import facesketch
@@ -14,7 +13,7 @@ from facesketch.style.manifest import BUILTIN
 
 
 def main() -> None:
-    photo = skimage.data.astronaut()
+    photo = images.read_photo(facesketch.SAMPLE)
     portrait = Portrait.of(photo, DrawOptions())
     panels = [portrait.photo.view(portrait.grid, fill=255)]
     panels += [images.read_photo(facesketch.draw(photo, style)) for style in BUILTIN]

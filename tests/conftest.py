@@ -4,11 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
-import skimage.data
 from hypothesis import settings
 from PIL import Image
 
-from facesketch import models
+from facesketch import SAMPLE, images, models
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -33,7 +32,7 @@ def data():
 @pytest.fixture(scope="session")
 def astronaut():
     """The sample portrait, 512×512, as an array."""
-    return skimage.data.astronaut()
+    return images.read_photo(SAMPLE).copy()
 
 
 @pytest.fixture

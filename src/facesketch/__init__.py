@@ -1,7 +1,6 @@
 """Turn a photo of a face into a pencil sketch in the hand of a real artist."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
 
 from facesketch.errors import (
     ClusterError,
@@ -14,14 +13,13 @@ from facesketch.errors import (
     SettingError,
     StyleError,
 )
+lazy from facesketch.gallery.gallery import Gallery
+lazy from facesketch.sketcher import Sketcher, draw
+lazy from facesketch.style.style import Style
 
-if TYPE_CHECKING:
-    from facesketch.gallery.gallery import Gallery
-    from facesketch.sketcher import Sketcher, draw
-    from facesketch.style.style import Style
-
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
+    "SAMPLE",
     "ClusterError",
     "FacesketchError",
     "Gallery",
@@ -37,16 +35,5 @@ __all__ = [
     "draw",
 ]
 
-# Imported on first use, so that `import facesketch` costs nothing.
-_LAZY = {
-    "Sketcher": "sketcher",
-    "draw": "sketcher",
-    "Style": "style.style",
-    "Gallery": "gallery.gallery",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module 'facesketch' has no attribute {name!r}")
-    return getattr(import_module(f"facesketch.{_LAZY[name]}"), name)
+SAMPLE = Path(__file__).with_name("sample.png")
+"""A photo to try things on: NASA's public-domain portrait of Eileen Collins."""

@@ -4,24 +4,24 @@ Pictures are indexed [y, x]. Points and sizes are (x, y) and (width, height), an
 whole numbers. Torch tensors are N×C×H×W in the same ranges, and stay inside the module that makes them.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
-Rgb: TypeAlias = NDArray[Any]
+type Rgb = NDArray[Any]
 """A photo: H×W×3, uint8, sRGB."""
 
-Grey: TypeAlias = NDArray[Any]
+type Grey = NDArray[Any]
 """A sketch or a grey photo: H×W, float32, from 0 (black) to 1 (paper)."""
 
-Mask: TypeAlias = NDArray[Any]
+type Mask = NDArray[Any]
 """A soft selection: H×W, float32, from 0 (outside) to 1 (inside)."""
 
-Points: TypeAlias = NDArray[Any]
+type Points = NDArray[Any]
 """N×2, as (x, y)."""
 
-Transform: TypeAlias = NDArray[Any]
+type Transform = NDArray[Any]
 """A 3×3 float64 affine matrix. `a_to_b @ (x, y, 1)` takes a point of a to b."""
 
-Size: TypeAlias = tuple[int, int]
+type Size = tuple[int, int]
 """(width, height)."""

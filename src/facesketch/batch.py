@@ -60,7 +60,7 @@ def draw_file(
         else:
             write_atomically(task.output, images.encode(sketch, images.output_format(task.output), record))
         return Outcome(task, time.perf_counter() - start, faces=len(portrait.faces))
-    except (ModelError, StyleError):
+    except ModelError, StyleError:
         raise
     except FacesketchError as error:
         reason = str(error)
@@ -83,7 +83,7 @@ def draw_files(
     options: DrawOptions,
     overwrite: bool = False,
     progress: Progress | None = None,
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """Outcomes in order. Closing the iterator stops the work. `progress` hears the first drawing alone."""
     remaining = iter(tasks)
     # Downloads and preparation happen in the first drawing. In this thread, Ctrl-C can interrupt them.
@@ -118,7 +118,7 @@ def draw_on_cluster(
     options: DrawOptions,
     overwrite: bool,
     cluster: str,
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """As `draw_files`. The workers read and write the files themselves, at the same absolute paths."""
     outcomes = map_tasks(
         functools.partial(draw_file, options=options, overwrite=overwrite),

@@ -10,17 +10,12 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+
+lazy from distributed import Client, Future, WorkerPlugin, get_worker
 
 from facesketch.errors import ClusterError, SettingError
 from facesketch.process import KEEP_FREED_MEMORY
-
-if TYPE_CHECKING:
-    from distributed import Client, Future
-
-State = TypeVar("State")
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _IN_FLIGHT_PER_THREAD = 4
 _RECOUNT_SECONDS = 5  # how soon workers that join are put to use
@@ -35,14 +30,14 @@ _AT_START = "distributed.nanny.pre-spawn-environ"
 _LOST = "the connection to the cluster's scheduler was lost"
 
 
-def map_tasks(
+def map_tasks[State, Item, Result](
     function: Callable[[State, Item], Result],
     items: Iterable[Item],
     *,
     setup: Callable[[], State],
     cluster: str | None,
     lost: Callable[[Item], Result] | None = None,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Yield `function(state, item)` for each item, in order. `state = setup()` is built once per worker.
 
     `cluster` is None for this process, "local" for a process per core, "local:N", or a scheduler's address.
@@ -71,7 +66,7 @@ def map_tasks(
 
 
 @contextmanager
-def _connected(cluster: str, item_count: int | None) -> "Iterator[Client]":
+def _connected(cluster: str, item_count: int | None) -> Iterator[Client]:
     local = re.fullmatch(r"local(?::([1-9][0-9]{0,2}))?", cluster)
     if not local and not re.fullmatch(r"((tcp|tls)://)?(?!local:)[^/\s]+:[0-9]{1,5}", cluster):
         raise SettingError(f"cluster must be local, local:N or tcp://HOST:PORT, not {cluster!r}")
@@ -119,9 +114,8 @@ def _restore_environment(saved: dict[str, str]) -> None:
 
 
 @contextmanager
-def _installed(client: "Client", function: Callable, setup: Callable) -> Iterator[str]:
+def _installed(client: Client, function: Callable, setup: Callable) -> Iterator[str]:
     """Send the work once to every worker, present or future, and take it back afterwards."""
-    from distributed import WorkerPlugin
 
     class Work(WorkerPlugin):
         def setup(self, worker: object) -> None:
@@ -144,8 +138,7 @@ def _installed(client: "Client", function: Callable, setup: Callable) -> Iterato
                 client.unregister_worker_plugin(name)
 
 
-def _run(name: str, parcel: "_Parcel") -> Any:
-    from distributed import get_worker
+def _run(name: str, parcel: _Parcel) -> Any:
 
     return get_worker().plugins[name].run(parcel.item)  # type: ignore[attr-defined]
 
@@ -157,7 +150,7 @@ class _Parcel:
         self.item = item
 
 
-def _submitted(client: "Client", name: str, items: Iterable[Item]) -> "Iterator[tuple[Item, Future]]":
+def _submitted[Item](client: Client, name: str, items: Iterable[Item]) -> Iterator[tuple[Item, Future]]:
     """Each item with its future, submitted a bounded way ahead of the one that is yielded."""
     pending: deque[tuple[Item, Future]] = deque()
     limit, recount = 0, 0.0

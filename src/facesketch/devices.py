@@ -1,12 +1,13 @@
 """Torch devices: which are here, and what they do well."""
 
+lazy import torch
+
 from facesketch.errors import SettingError
 
 
 def check_device(name: str) -> str:
     if name == "cpu":
         return name
-    import torch
 
     if name == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
@@ -18,7 +19,6 @@ def check_device(name: str) -> str:
 
 
 def has_fast_bfloat16(device: str) -> bool:
-    import torch
 
     if device.startswith("cuda"):
         return torch.cuda.is_bf16_supported(including_emulation=False)

@@ -98,14 +98,14 @@ class Grid:
     size: Size
     from_photo: Transform
 
-    def to(self, other: "Grid") -> Transform:
+    def to(self, other: Grid) -> Transform:
         return other.from_photo @ np.linalg.inv(self.from_photo)
 
-    def resized(self, factor: float) -> "Grid":
+    def resized(self, factor: float) -> Grid:
         size = max(1, round(self.size[0] * factor)), max(1, round(self.size[1] * factor))
         return Grid(size, resizing(self.size, size) @ self.from_photo)
 
-    def cropped(self, left: int, top: int, right: int, bottom: int) -> "Grid":
+    def cropped(self, left: int, top: int, right: int, bottom: int) -> Grid:
         return Grid((right - left, bottom - top), shift(-left, -top) @ self.from_photo)
 
     def inside(self, source: Size, to_grid: Transform, feather: float) -> Mask:

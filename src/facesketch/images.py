@@ -6,7 +6,6 @@ import threading
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
@@ -24,7 +23,7 @@ with suppress(ImportError):
     pillow_heif.register_heif_opener()
     _FORMATS.append("HEIF")
 
-Picture: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
+type Picture = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
 
 PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
@@ -90,7 +89,7 @@ def read_photo(picture: Picture) -> Rgb:
         raise ImageError(_why_unidentified(picture)) from error
     except Image.DecompressionBombError as error:
         raise TooManyPixelsError(_TOO_LARGE) from error
-    except (ImageError, MemoryError):
+    except ImageError, MemoryError:
         raise
     except Exception as error:  # each decoder has errors of its own
         raise ImageError(f"the picture is damaged or cut off ({error})") from error

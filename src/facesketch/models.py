@@ -12,6 +12,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+lazy from huggingface_hub import HfFileSystem
+
 from facesketch import progress
 from facesketch.errors import ModelError, OutputError
 from facesketch.files import cache_folder, locked, write_atomically
@@ -75,7 +77,6 @@ def _fetch(model: Pretrained, folder: Path) -> bytes:
 
 def from_hub(repository: str, *tensors: str) -> bytes:
     """The raw bytes of some tensors of a hub model, in the order given. Only those are transferred."""
-    from huggingface_hub import HfFileSystem
 
     with HfFileSystem().open(f"{repository}/model.safetensors", "rb", cache_type="none") as file:
         start = 8 + int.from_bytes(file.read(8), "little")
@@ -123,6 +124,7 @@ FACE_DETECTOR, FACE_LANDMARKS, PERSON_MASK = map(
         "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
         "9ee168ec7c8f2a16c56fe8e1cfbc514974cbbb7e434051b455635f1bd1462f5c",
     ),
+    strict=False,
 )
 
 _VGG16_SHA256 = {
@@ -167,7 +169,6 @@ VGG = {
 
 
 def _whole_from_hub(repository: str) -> bytes:
-    from huggingface_hub import HfFileSystem
 
     with progress.bar(f"Fetching {repository.partition('@')[0]}", None):
         return HfFileSystem().read_bytes(f"{repository}/model.safetensors")

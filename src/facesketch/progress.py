@@ -5,12 +5,11 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-T = TypeVar("T")
 Listener = Callable[[str, float], None]
 """Hears a bar's description and the fraction done. It stops the work by raising."""
 
@@ -62,7 +61,7 @@ def heard_by(listener: Listener) -> Iterator[None]:
         _listener.reset(earlier)
 
 
-def track(items: Sequence[T], description: str) -> Iterator[T]:
+def track[T](items: Sequence[T], description: str) -> Iterator[T]:
     with bar(description, len(items)) as update:
         for item in items:
             yield item

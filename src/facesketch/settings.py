@@ -3,11 +3,10 @@
 import dataclasses
 import numbers
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
 
 from facesketch.errors import SettingError
 
-T = TypeVar("T")
 _TRUTH = {
     "true": True,
     "yes": True,
@@ -20,7 +19,7 @@ _TRUTH = {
 }
 
 
-def setting(default: T, help: str, low: float | None = None, high: float | None = None) -> T:
+def setting[T](default: T, help: str, low: float | None = None, high: float | None = None) -> T:
     """A field of type bool, int, float, str or a Literal of strings. Numbers state their range."""
     return dataclasses.field(default=default, metadata={"help": help, "low": low, "high": high})
 
@@ -50,7 +49,7 @@ class Description:
                 raise ValueError
             if self.kind in (int, float) and not self.low <= parsed <= self.high:
                 raise ValueError
-        except (ValueError, KeyError, OverflowError):
+        except ValueError, KeyError, OverflowError:
             raise SettingError(f"{self.name} must be {self.accepted}, not {value!r}") from None
         return parsed
 

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+lazy from facesketch.progress import console
+
 Device = Annotated[str, typer.Option(help="cpu, cuda, or auto for CUDA where there is one.")]
 Seed = Annotated[int, typer.Option(help="One seed gives one result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON on stdout.")]
@@ -24,7 +26,6 @@ def printable(text: object) -> str:
 
 def say(message: str) -> None:
     """A message on stderr, above any progress bar."""
-    from facesketch.progress import console
 
     console.print(printable(message))
 

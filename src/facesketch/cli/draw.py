@@ -7,7 +7,8 @@ import time
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
+lazy from collections.abc import Callable, Iterable
 
 import typer
 
@@ -17,11 +18,9 @@ from facesketch.errors import SettingError
 from facesketch.options import DrawOptions
 from facesketch.settings import parse_sets
 from facesketch.style.manifest import BUILTIN
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    from facesketch.batch import Outcome
+lazy from facesketch import batch, images, outputs, progress
+lazy from facesketch.batch import Outcome
+lazy from facesketch.sketcher import Sketcher
 
 _HELP = {field.name: field.help for field in DrawOptions.describe()}
 _DEFAULT = DrawOptions()
@@ -62,7 +61,6 @@ def draw(
         | {"darkness": darkness, "background": background, "transparent": transparent}
     )
     settings = parse_sets(sets)
-    from facesketch import images, outputs, progress
 
     with progress.bar("Finding photos", None):
         tasks = outputs.plan(inputs, Path(output) if output else None, (output or "").endswith(("/", "\\")))
@@ -76,9 +74,6 @@ def draw(
         images.output_format(first.output, transparent)
     if cluster and outputs.STREAM in (first.input, first.output):
         raise SettingError("a cluster's workers cannot use stdin or stdout")
-
-    from facesketch import batch
-    from facesketch.sketcher import Sketcher
 
     # Made here for a cluster too, so that a wrong call is refused before any worker starts.
     sketcher = Sketcher(style, method, settings, "cpu" if cluster else device, seed)
@@ -97,9 +92,9 @@ def draw(
 
 
 def _follow(
-    outcomes: "Iterable[Outcome]",
+    outcomes: Iterable[Outcome],
     count: int,
-    update: "Callable[..., None]",
+    update: Callable[..., None],
     options: DrawOptions,
     as_json: bool,
 ) -> int:
@@ -124,8 +119,7 @@ def _follow(
     return tally["failed"]
 
 
-def _print_outcome(outcome: "Outcome", as_json: bool) -> None:
-    from facesketch import outputs, progress
+def _print_outcome(outcome: Outcome, as_json: bool) -> None:
 
     task = outcome.task
     if outcome.error:

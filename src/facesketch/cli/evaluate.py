@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,9 +11,13 @@ from facesketch.cli.common import Device, Json, Seed, Sets, print_table, printab
 from facesketch.errors import SettingError
 from facesketch.evaluation.plan import Plan
 from facesketch.settings import parse_sets
-
-if TYPE_CHECKING:
-    from facesketch.evaluation.tables import Table
+lazy from facesketch.evaluation import run
+lazy from facesketch.evaluation.entrants import Drawer, parse_entrants
+lazy from facesketch.evaluation.report import blocks, writing
+lazy from facesketch.evaluation.results import pooled
+lazy from facesketch.evaluation.search import search
+lazy from facesketch.evaluation.tables import Table
+lazy from facesketch.style.style import Style
 
 _HELP = {field.name: field.help for field in Plan.describe()}
 _DEFAULT = Plan()
@@ -87,11 +91,6 @@ def _score(
     cluster: str | None,
     as_json: bool,
 ) -> None:
-    from facesketch.evaluation import run
-    from facesketch.evaluation.entrants import Drawer, parse_entrants
-    from facesketch.evaluation.report import blocks, writing
-    from facesketch.evaluation.results import pooled
-    from facesketch.style.style import Style
 
     style = Style.load(style_name) if style_name else None
     entrants = parse_entrants(methods or [(style or Style).method], shared)
@@ -117,8 +116,6 @@ def _score(
 
 
 def _search(data_sets: list[Path], distractors: list[Path], output: Path, plan: Plan, as_json: bool) -> None:
-    from facesketch.evaluation.report import writing
-    from facesketch.evaluation.search import search
 
     with writing.claimed(output):
         searches = search(data_sets, distractors, plan)
@@ -134,14 +131,14 @@ def _search(data_sets: list[Path], distractors: list[Path], output: Path, plan: 
         raise typer.Exit(1)
 
 
-def _show(record: object, tables: "list[Table]") -> None:
+def _show(record: object, tables: list[Table]) -> None:
     if record:
         print(json.dumps(record))
     else:
         print_tables(tables)
 
 
-def print_tables(tables: "list[Table]") -> None:
+def print_tables(tables: list[Table]) -> None:
     for index, table in enumerate(tables):
         print("\n" * bool(index) + printable(table.title))
         print_table([table.header, *table.rows])

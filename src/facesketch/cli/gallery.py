@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -15,9 +15,11 @@ import facesketch
 from facesketch.cli.cluster_option import Cluster
 from facesketch.cli.common import Json, print_table, printable, say
 from facesketch.errors import ImageError, NoFaceError, OutputError, SettingError
-
-if TYPE_CHECKING:
-    from facesketch.gallery.gallery import Match, Outcome
+lazy from facesketch import images
+lazy from facesketch.gallery.gallery import Match, Outcome
+lazy from facesketch.gallery.indexing import read_given
+lazy from facesketch.gallery.sheet import ContactSheet
+lazy from facesketch.progress import print_result
 
 app = typer.Typer(
     help="Index photos, and find candidates for a sketch among them.",
@@ -43,8 +45,7 @@ def reindex(file: File, as_json: Json = False, cluster: Cluster = None) -> None:
     _summarise(facesketch.Gallery(file).reindex(cluster, functools.partial(_show_outcome, as_json)))
 
 
-def _show_outcome(as_json: bool, outcome: "Outcome") -> None:
-    from facesketch.progress import print_result
+def _show_outcome(as_json: bool, outcome: Outcome) -> None:
 
     if outcome.error:
         say(f"facesketch: {outcome.photo}: {outcome.error}")
@@ -52,7 +53,7 @@ def _show_outcome(as_json: bool, outcome: "Outcome") -> None:
         print_result(json.dumps({key: value for key, value in vars(outcome).items() if value}))
 
 
-def _summarise(outcomes: "Sequence[Outcome]") -> None:
+def _summarise(outcomes: Sequence[Outcome]) -> None:
     counts: Counter[str] = Counter(outcome.status for outcome in outcomes)
     say(", ".join(f"{counts[status]} {status}" for status in ("added", "replaced", "unchanged", "failed")))
     if counts["failed"]:
@@ -97,9 +98,6 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Rank the gallery's photos by likeness to each sketch. They are candidates, not identifications."""
-    from facesketch import images
-    from facesketch.gallery.indexing import read_given
-    from facesketch.gallery.sheet import ContactSheet
 
     gallery = facesketch.Gallery(file)
     paths = [path for given in sketches for path in images.find_pictures(given) or [given]]
@@ -131,7 +129,7 @@ def search(
         raise typer.Exit(1)
 
 
-def _show_matches(sketch: Path, matches: "Sequence[Match]", as_json: bool) -> None:
+def _show_matches(sketch: Path, matches: Sequence[Match], as_json: bool) -> None:
     if as_json:
         found = [
             {"photo": match.photo, "score": round(match.score, 5), "face": match.face} for match in matches

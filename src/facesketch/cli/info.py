@@ -8,6 +8,7 @@ import typer
 from facesketch import __version__
 from facesketch.cli.common import print_table
 from facesketch.methods import METHODS, find_method
+lazy from facesketch import models
 
 
 def _print_version(asked: bool) -> None:
@@ -38,7 +39,6 @@ def download(
     to: Annotated[Path | None, typer.Option(help="A folder to name in FACESKETCH_MODELS later.")] = None,
 ) -> None:
     """Fetch every pretrained model, for use offline."""
-    from facesketch import models
 
     for model in models.DEFAULT_MODELS:
         models.load(model, to)

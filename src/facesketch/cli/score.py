@@ -9,6 +9,8 @@ import typer
 
 from facesketch.cli.common import Json, print_table, say
 from facesketch.errors import ImageError
+lazy from facesketch import images, metrics, progress
+lazy from facesketch.style.pairing import Pairing, pair_folders
 
 
 def score(
@@ -17,8 +19,6 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Score sketches against the artist's: SSIM in both forms, FSIM and Scoot."""
-    from facesketch import images, metrics, progress
-    from facesketch.style.pairing import Pairing, pair_folders
 
     folders = sketches.is_dir() or artist.is_dir()
     pairing = pair_folders(sketches, artist) if folders else Pairing([(sketches, artist)], [])

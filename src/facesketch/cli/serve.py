@@ -8,6 +8,10 @@ import typer
 from facesketch.cli.common import Device, say
 from facesketch.errors import FacesketchError
 from facesketch.web.limits import Limits
+lazy from facesketch import process
+lazy from facesketch.progress import print_result
+lazy from facesketch.web.app import HEALTH, create_app
+lazy from facesketch.web.studio import Studio
 
 
 def serve(
@@ -49,11 +53,6 @@ def serve(
             'serve needs the web extra: pip install ".[web]" in the facesketch folder'
         ) from error
     token = http_server.choose_token(token, host, hosts or ())
-
-    from facesketch import process
-    from facesketch.progress import print_result
-    from facesketch.web.app import HEALTH, create_app
-    from facesketch.web.studio import Studio
 
     process.keep_freed_memory()
     studio = Studio(styles or (), device, Limits(requests=queue))

@@ -11,6 +11,14 @@ from facesketch.cli.common import Json, say
 from facesketch.cli.evaluate import print_tables
 from facesketch.errors import SettingError
 from facesketch.evaluation.study.design import Design
+lazy from facesketch import http_server
+lazy from facesketch.evaluation.datasets import short_names
+lazy from facesketch.evaluation.study import analysis
+lazy from facesketch.evaluation.study.analysis import answers_csv
+lazy from facesketch.evaluation.study.app import make_app
+lazy from facesketch.evaluation.study.building import build
+lazy from facesketch.evaluation.study.store import Study
+lazy from facesketch.evaluation.tables import to_latex
 
 app = typer.Typer(help="Run user studies that compare methods.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -34,8 +42,6 @@ def create(
 ) -> None:
     """Choose the people, and store their pictures in a new study."""
     design = Design(groups, rated, days, seed)
-    from facesketch.evaluation.datasets import short_names
-    from facesketch.evaluation.study.building import build
 
     given = [
         ("", text) if Path(text).is_dir() or "=" not in text else text.split("=", 1) for text in sketches
@@ -58,15 +64,12 @@ def serve(
     ] = None,
 ) -> None:
     """Show the study to participants. Stop it at any time: every answer is stored already."""
-    from facesketch.evaluation.study.app import make_app
-    from facesketch.evaluation.study.store import Study
-    from facesketch.http_server import serve
 
     def announce(link: str) -> None:
         say("Participants open this link. Ctrl-C stops the server.")
         print(link, flush=True)
 
-    serve(make_app(Study(file)), host, port, announce, token)
+    http_server.serve(make_app(Study(file)), host, port, announce, token)
 
 
 @app.command()
@@ -76,9 +79,6 @@ def analyse(
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
 ) -> None:
     """Print recognition and retention (Table 3), and the ratings by background (Tables 4 and 5)."""
-    from facesketch.evaluation.study import analysis
-    from facesketch.evaluation.study.store import Study
-    from facesketch.evaluation.tables import to_latex
 
     tables = analysis.tables(Study(file))
     if as_json:
@@ -92,7 +92,5 @@ def analyse(
 @app.command()
 def export(file: File) -> None:
     """Print every answer as CSV."""
-    from facesketch.evaluation.study.analysis import answers_csv
-    from facesketch.evaluation.study.store import Study
 
     sys.stdout.write(answers_csv(Study(file)))

@@ -10,6 +10,10 @@ import typer
 from facesketch.cli.common import Device, Json, Seed, print_table, say
 from facesketch.errors import OutputError, SettingError
 from facesketch.style import manifest
+lazy from facesketch import images
+lazy from facesketch.images import PICTURE_SUFFIXES
+lazy from facesketch.methods.network import loop, training
+lazy from facesketch.style.style import Style
 
 app = typer.Typer(help="Build, train and list styles.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -26,8 +30,6 @@ def build(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
 ) -> None:
     """Pair two folders by file name, align the pairs and store them as a style."""
-    from facesketch.images import PICTURE_SUFFIXES
-    from facesketch.style.style import Style
 
     if output.is_dir() or output.suffix.lower() in PICTURE_SUFFIXES:
         raise SettingError(f"{output} names a folder or a picture; name a style file, such as mine.style")
@@ -56,9 +58,6 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Train a style's network. After an interruption, the same command resumes."""
-    from facesketch import images
-    from facesketch.methods.network import loop, training
-    from facesketch.style.style import Style
 
     options = training.TrainingOptions.parse(
         {"method": method, "minutes": minutes, "from_scratch": from_scratch, "seed": seed}

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from facesketch.options import DrawOptions
 from facesketch.style.pair import Pair
 from facesketch.style.pairing import pair_folders
 
-T = TypeVar("T")
 _SPLITS = ("train", "test")
 
 
@@ -40,7 +38,7 @@ class DataSet:
     unpaired: list[Path]
 
     @classmethod
-    def find(cls, folder: Path, name: str) -> "DataSet":
+    def find(cls, folder: Path, name: str) -> DataSet:
         if not folder.is_dir():
             raise EvaluationError(f"{folder} is not a folder")
         split = all((folder / part).is_dir() for part in _SPLITS)
@@ -92,7 +90,7 @@ def short_names(folders: Sequence[Path]) -> list[str]:
     return names
 
 
-def subset(items: Sequence[T], limit: int, seed: int) -> list[T]:
+def subset[T](items: Sequence[T], limit: int, seed: int) -> list[T]:
     """A seeded choice, in the items' order. A larger limit keeps the smaller one's choice."""
     chosen = np.random.default_rng(seed).permutation(len(items))[: limit or None]
     return [items[index] for index in sorted(chosen)]

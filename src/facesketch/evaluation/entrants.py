@@ -23,7 +23,7 @@ class Drawer:
     settings: Settings
 
     @classmethod
-    def parse(cls, text: str, shared: Mapping[str, Any]) -> "Drawer":
+    def parse(cls, text: str, shared: Mapping[str, Any]) -> Drawer:
         """From NAME or NAME:KEY=VALUE,... It takes those of the `shared` settings that it has."""
         method, _, listed = text.partition(":")
         kind = find_method(method).load().Settings

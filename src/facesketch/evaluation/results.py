@@ -38,7 +38,7 @@ class Row:
     baseline: bool
 
     @classmethod
-    def of(cls, label: str, scored: dict[Case, Scored], seed: int, baseline: bool = False) -> "Row":
+    def of(cls, label: str, scored: dict[Case, Scored], seed: int, baseline: bool = False) -> Row:
         each = scored.values()
         means = {name: estimate([one.scores[name] for one in each], seed) for name in metrics.NAMES}
         drawn = np.stack([_levels(case, one.load()) for case, one in scored.items()])

@@ -22,6 +22,7 @@ from facesketch.evaluation.results import Result, Row, Scored, differences
 from facesketch.methods import find_method
 from facesketch.sketcher import Sketcher
 from facesketch.style.style import Style
+lazy from facesketch.methods.network import training
 
 BASELINES: dict[str, Callable[[Case], Grey]] = {
     "the grey photo": lambda case: images.to_grey(case.photo),
@@ -119,7 +120,6 @@ def _drawn(
 def _trained(style: Style, weights: str, folder: Path, plan: Plan) -> Mapping[str, bytes]:
     """From the style's own weights, which were checked for leaks, or else from scratch. A later run finds
     the result."""
-    from facesketch.methods.network import training  # torch is slow to import
 
     code = code_digest(training.__name__)
     path = folder / f"{weights}-{plan.train_minutes:g}-{plan.seed}-{style.digest[:16]}-{code}.style"

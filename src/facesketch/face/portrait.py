@@ -78,12 +78,12 @@ class Portrait:
     options: DrawOptions
 
     @classmethod
-    def of(cls, photo: Rgb, options: DrawOptions) -> "Portrait":
+    def of(cls, photo: Rgb, options: DrawOptions) -> Portrait:
         pyramid = Pyramid(photo)
         return cls.framed(pyramid, [] if options.aligned else find_faces(pyramid), options)
 
     @classmethod
-    def framed(cls, photo: Pyramid, faces: list[Face], options: DrawOptions) -> "Portrait":
+    def framed(cls, photo: Pyramid, faces: list[Face], options: DrawOptions) -> Portrait:
         """A portrait from faces found before, so that one photo is searched once for many drawings."""
         if options.aligned:
             if photo.size != CANVAS:

@@ -48,7 +48,7 @@ def sketched_face(sketch: images.Picture, eyes: ArrayLike | None, shape: Points)
 def _checked(eyes: ArrayLike, size: Size) -> Points:
     try:
         points = np.asarray(eyes.split(",") if isinstance(eyes, str) else eyes, float).reshape(2, 2)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SettingError(f"eyes must be two points, X1,Y1,X2,Y2, not {eyes!r:.60}") from None
     if not ((points >= 0) & (points <= size)).all():
         raise SettingError("the eyes must lie inside the sketch, which is {}×{}".format(*size))

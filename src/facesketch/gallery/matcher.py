@@ -12,6 +12,7 @@ import safetensors.numpy
 from facesketch import images, models
 from facesketch.arrays import Grey, Points
 from facesketch.geometry import Grid, Pyramid, shift
+lazy from facesketch.gallery import dino
 
 FILE = Path(__file__).with_name("matcher.safetensors")
 _VERSION = 1  # raise it with any change to the code that changes descriptors
@@ -44,7 +45,6 @@ def head_view(picture: Pyramid, landmarks: Points, shape: Points) -> Grey:
 
 def view_tokens(view: Grey) -> np.ndarray:
     """Places × channels, standardised at each place."""
-    from facesketch.gallery import dino  # listing and removing need no torch
 
     tokens = dino.patch_tokens(view, _BLOCK)
     return (tokens - tokens.mean(axis=1, keepdims=True)) / tokens.std(axis=1, keepdims=True)
@@ -60,7 +60,7 @@ class Matcher:
     places: np.ndarray  # takes out what places have in common, such as the artist's stroke
 
     @classmethod
-    def learn(cls, shape: Points, tokens: np.ndarray) -> "Matcher":
+    def learn(cls, shape: Points, tokens: np.ndarray) -> Matcher:
         """`tokens` is people × sides × places × channels."""
         means = tokens.mean(axis=0)
         centred = tokens - means
@@ -75,7 +75,7 @@ class Matcher:
         return safetensors.numpy.save({key: part.astype(np.float16, "C") for key, part in vars(self).items()})
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Matcher":
+    def from_bytes(cls, content: bytes) -> Matcher:
         return cls(**{key: part.astype(np.float32) for key, part in safetensors.numpy.load(content).items()})
 
     def bits(self, tokens: np.ndarray, side: Side) -> bytes:

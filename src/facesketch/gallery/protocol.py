@@ -38,7 +38,7 @@ def describe_sketches(sketches: Sequence[Path]) -> list[bytes | None]:
 def _query(sketch: Path) -> bytes | None:
     try:
         return describe_sketch(sketch)
-    except (ImageError, NoFaceError):
+    except ImageError, NoFaceError:
         return None
 
 

@@ -141,7 +141,9 @@ def opened(path: Path, create: bool = False) -> Iterator[Store]:
             raise GalleryError(f"there is no gallery at {path}; `facesketch gallery add` makes one")
         # Readers too open it for writing where they may, to roll back what a killed writer left.
         address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
-        with closing(sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)) as connection:
+        with closing(
+            sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
+        ) as connection:
             for setting in "foreign_keys = ON", "secure_delete = ON", "page_size = 65536":
                 connection.execute(f"PRAGMA {setting}")
             # SQLite takes a file of one byte for an empty one too.

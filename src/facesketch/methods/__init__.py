@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
 
 from facesketch.errors import SettingError
-
-if TYPE_CHECKING:
-    from facesketch.methods.base import Method
+lazy from facesketch.methods.base import Method
 
 
 @dataclass(frozen=True)
@@ -17,7 +14,7 @@ class Row:
     needs_pairs: bool = True
     needs_weights: str | None = None  # the key in `Style.weights`
 
-    def load(self) -> "type[Method]":
+    def load(self) -> type[Method]:
         return resolve_name(f"{__name__}.{self.location}")
 
 

@@ -2,12 +2,10 @@
 
 import pickle
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _MendingCache(FunctionCache):
@@ -16,12 +14,12 @@ class _MendingCache(FunctionCache):
     def load_overload(self, *key: Any) -> Any:
         try:
             return super().load_overload(*key)
-        except (pickle.UnpicklingError, EOFError):
+        except pickle.UnpicklingError, EOFError:
             self.flush()
             return None
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Serial, since Numba's threads fight torch's. Sums may be reordered, but infinities stay infinite."""
     compiled = numba.njit(function, nogil=True, fastmath={"reassoc", "contract", "nsz"})
     compiled._cache = _MendingCache(function)

@@ -38,7 +38,7 @@ class Crop:
     to_canvas: Transform
 
     @classmethod
-    def of(cls, picture: np.ndarray, to_canvas: Transform) -> "Crop":
+    def of(cls, picture: np.ndarray, to_canvas: Transform) -> Crop:
         around = bounds(apply(np.linalg.inv(to_canvas), _KEPT), size_of(picture))
         grid = (
             Grid(size_of(picture), np.eye(3)).cropped(*around).resized(min(1, _FINEST * scale_of(to_canvas)))
@@ -56,7 +56,7 @@ class Pair:
     fingerprint: str  # of the photo on the canvas
 
     @classmethod
-    def of(cls, name: str, photo: Rgb, sketch: Grey, aligned: bool = False) -> "Pair":
+    def of(cls, name: str, photo: Rgb, sketch: Grey, aligned: bool = False) -> Pair:
         """Align a photo and its sketch, unless they come aligned."""
         if aligned:
             for picture in photo, sketch:

@@ -43,7 +43,7 @@ class Style:
     @classmethod
     def from_folders(
         cls, photos: str | os.PathLike[str], sketches: str | os.PathLike[str], aligned: bool = False
-    ) -> "Style":
+    ) -> Style:
         """Pair two folders by file name, and align each pair unless `aligned`."""
         if Path(photos).resolve() == Path(sketches).resolve():
             raise StyleError(f"photos and sketches need a folder each, but both are {photos}")
@@ -65,7 +65,7 @@ class Style:
         return cls(Path(sketches).resolve().name, pairs, skipped=skipped)
 
     @classmethod
-    def load(cls, style: str | os.PathLike[str]) -> "Style":
+    def load(cls, style: str | os.PathLike[str]) -> Style:
         """A built-in style by its name, or a style file."""
         path = manifest.locate(style if isinstance(style, str) else Path(style))
         with manifest.opened(path) as (archive, entries):

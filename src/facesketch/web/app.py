@@ -8,14 +8,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import skimage.data
 from fastapi import FastAPI, Request
 from PIL import Image
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from starlette.staticfiles import StaticFiles
 
-from facesketch import __version__, images
+from facesketch import SAMPLE, __version__, images
 from facesketch.errors import FacesketchError, GalleryError, ModelError, OutputError
 from facesketch.methods import METHODS
 from facesketch.options import DrawOptions
@@ -105,14 +104,14 @@ def _add_drawing(app: FastAPI, studio: Studio, queue: WorkQueue) -> None:
         return _Json(drawn, headers=_PRIVATE)
 
 
-def _end_events(events: "asyncio.Queue[Event | None]", work: "asyncio.Task[Event]") -> None:
+def _end_events(events: asyncio.Queue[Event | None], work: asyncio.Task[Event]) -> None:
     if not work.cancelled():
         work.exception()  # marks it as seen, for when the client has left
     events.put_nowait(None)
 
 
 async def _lines(
-    event: Event | None, events: "asyncio.Queue[Event | None]", work: "asyncio.Task[Event]"
+    event: Event | None, events: asyncio.Queue[Event | None], work: asyncio.Task[Event]
 ) -> AsyncIterator[str]:
     while event is not None:
         yield json.dumps(event) + "\n"
@@ -178,7 +177,7 @@ def _add_catalogue(app: FastAPI, studio: Studio, queue: WorkQueue) -> None:
 
 
 def _add_pages(app: FastAPI) -> None:
-    sample = images.encode(Image.fromarray(skimage.data.astronaut()), "JPEG")
+    sample = images.encode(Image.fromarray(images.read_photo(SAMPLE)), "JPEG")
 
     @app.get("/", include_in_schema=False)
     async def page() -> Response:

@@ -63,7 +63,7 @@ async def receive(request: Request, file_field: str, limits: Limits) -> Upload:
         await form.close()
 
 
-async def _body(request: Request, limits: Limits) -> AsyncGenerator[bytes, None]:
+async def _body(request: Request, limits: Limits) -> AsyncGenerator[bytes]:
     too_large = HTTPException(413, f"the upload is past the limit of {limits.upload_bytes / 1e6:g} MB")
     if int(request.headers.get("content-length", 0)) > limits.upload_bytes:
         raise too_large

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -15,7 +14,6 @@ from facesketch.web import uploads
 from facesketch.web.limits import Limits
 from facesketch.web.uploads import Upload
 
-T = TypeVar("T")
 Check = Callable[[], None]
 """Raises once the client has left or the time is up. Work calls it whenever it can."""
 
@@ -26,7 +24,7 @@ class WorkQueue:
         self.admitted = 0  # changed on the event loop alone
         self._threads = ThreadPoolExecutor(limits.threads)
 
-    async def run(self, request: Request, file_field: str, work: Callable[[Upload, Check], T]) -> T:
+    async def run[T](self, request: Request, file_field: str, work: Callable[[Upload, Check], T]) -> T:
         """The request keeps its place until its thread is free, so leaving early buys no extra work."""
         if self.admitted >= self.limits.requests:
             await uploads.discard_body(request)
@@ -44,7 +42,7 @@ class WorkQueue:
         finally:
             self.admitted -= 1
 
-    def _work(self, work: Callable[[Upload, Check], T], upload: Upload, left: threading.Event) -> T:
+    def _work[T](self, work: Callable[[Upload, Check], T], upload: Upload, left: threading.Event) -> T:
         seconds = self.limits.drawing_seconds
         deadline = time.monotonic() + seconds
 

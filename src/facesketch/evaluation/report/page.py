@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import jinja2
 import matplotlib
@@ -80,7 +80,7 @@ class Sheet:
     folded: bool = False
 
 
-Block: TypeAlias = Table | Chart | Sheet
+type Block = Table | Chart | Sheet
 
 
 def render(title: str, sections: Mapping[str, Sequence[Block]]) -> str:

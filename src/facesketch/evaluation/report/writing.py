@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +21,7 @@ from facesketch.evaluation.results import Result
 from facesketch.evaluation.statistics import Estimate, estimate
 from facesketch.evaluation.tables import Table, interval, to_csv, to_latex
 from facesketch.files import replacing, write_atomically
-
-if TYPE_CHECKING:
-    from facesketch.evaluation.search import Searches
+lazy from facesketch.evaluation.search import Searches
 
 FORMAT = 1
 PAGE = "report.html"
@@ -177,7 +175,7 @@ def write_scores(folder: Path, results: Sequence[Result], settings: Mapping[str,
 
 
 def write_searches(
-    folder: Path, searches: "Searches", settings: Mapping[str, Any]
+    folder: Path, searches: Searches, settings: Mapping[str, Any]
 ) -> tuple[dict[str, Any], Table]:
     """The report of the gallery protocol. Returns what its JSON holds, and its table."""
     ranks = np.arange(1, _RANKS[-1] + 1)

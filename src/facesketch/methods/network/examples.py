@@ -25,7 +25,7 @@ class Example:
     known: Mask  # where the sketch has pixels
 
     @classmethod
-    def of(cls, pair: Pair) -> "Example":
+    def of(cls, pair: Pair) -> Example:
         photo, sketch = Pyramid(images.read_photo(pair.photo.png)), images.read_grey(pair.sketch.png)
         sketch /= max(0.5, float(np.quantile(sketch, 0.8)) - 0.015)  # scanned paper is grey; ours is white
         sitter = Sitter(photo, pair.photo.to_canvas)
@@ -100,6 +100,6 @@ def _relit(scene: Scene, rng: np.random.Generator) -> Scene:
     if rng.random() < 0.2:
         photo = blur(photo, rng.uniform(0.4, 1.0))
     if rng.random() < 0.35:  # the grain of film, or of a phone in dim light
-        grain = noise((CROP, CROP), rng.choice([0, 0.6, 1.0]), int(rng.integers(2**31)))
+        grain = noise((CROP, CROP), rng.choice([0.0, 0.6, 1.0]), int(rng.integers(2**31)))
         photo += grain[..., None] * np.float32(rng.uniform(0, 0.045) * (np.mean(photo) + 40))
     return replace(scene, photo=photo.clip(0, 255), skin=change(scene.skin, *scene.skin_places.T))

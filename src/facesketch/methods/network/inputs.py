@@ -32,7 +32,7 @@ class Scene:
     skin_places: np.ndarray  # N×2: where, on the canvas
 
     @classmethod
-    def of(cls, sitter: Sitter, grid: Grid) -> "Scene":
+    def of(cls, sitter: Sitter, grid: Grid) -> Scene:
         small = sitter.canvas.resized(0.2)
         ys, xs = np.nonzero(sitter.face.oval(small) > 0.9)
         if len(ys) < 20:  # a picture that came as aligned, with no face in it
@@ -42,7 +42,7 @@ class Scene:
         return cls(photo, sitter.mask.on(grid), sitter.face.oval(grid), grid.to(sitter.canvas), skin, places)
 
     @classmethod
-    def aligned(cls, photo: Rgb) -> "Scene":
+    def aligned(cls, photo: Rgb) -> Scene:
         sitter = Sitter(Pyramid(photo), np.eye(3))
         return cls.of(sitter, sitter.canvas)
 

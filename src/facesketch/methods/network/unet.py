@@ -45,7 +45,7 @@ class UNet(nn.Module):
         self.decode = nn.ModuleList(Convolution(fine, fine, hands) for fine, _ in steps)
         self.refine = nn.ModuleList(Convolution(fine, fine, hands) for fine, _ in steps[1:])
         self.last = Convolution(widths[0], 1, hands)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, x: Tensor, hand: int = 0) -> Tensor:
         """The drawing, which may overshoot 0..1."""

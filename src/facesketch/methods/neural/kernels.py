@@ -6,7 +6,7 @@ H×W×C float32. A patch is named by its top left cell, and always lies wholly i
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,10 +16,8 @@ from numba.extending import intrinsic
 
 from facesketch.methods.kernel import kernel
 
-T = TypeVar("T")
 
-
-def in_parallel(function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+def in_parallel[T](function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         return list(pool.map(function, items))
 

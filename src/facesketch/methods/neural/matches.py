@@ -19,7 +19,7 @@ class Matches:
     places: np.ndarray  # Q×2: (y, x) in the photo
     sources: np.ndarray  # Q×K×3: (exemplar, y, x)
 
-    def at_level(self, level: int) -> "Matches":
+    def at_level(self, level: int) -> Matches:
         """The same patches on another layer's cells."""
         size, factor = (self.size << self.level) >> level, 2.0 ** (self.level - level)
         last = np.subtract(map_shape(level), size)

@@ -6,6 +6,9 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from torch import Tensor
+lazy from scipy.fft import dctn, idctn
+lazy from scipy.optimize import minimize
+lazy from threadpoolctl import threadpool_limits
 
 from facesketch.arrays import Grey
 from facesketch.methods.base import Progress
@@ -58,9 +61,6 @@ def _scipy(
 ) -> Grey:
     """The unknowns are the scaled cosine coefficients of the change. VGG barely feels broad tones, so
     in plain pixels they are still grey after hundreds of iterations. The minimum is the same."""
-    from scipy.fft import dctn, idctn
-    from scipy.optimize import minimize
-    from threadpoolctl import threadpool_limits
 
     steps = itertools.count(1)
     frequency = np.hypot(*np.meshgrid(*(np.arange(n) / n for n in start.shape), indexing="ij"))

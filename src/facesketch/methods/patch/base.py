@@ -3,7 +3,7 @@
 import dataclasses
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -18,8 +18,6 @@ from facesketch.methods.patch.grid import PatchGrid
 from facesketch.methods.patch.neighbours import Bank
 from facesketch.settings import Settings, setting
 from facesketch.style.style import Style
-
-T = TypeVar("T")
 
 
 def patch_setting(default: int) -> int:
@@ -46,7 +44,7 @@ def ridge_setting(default: float) -> float:
     return setting(default, "Pulls the weights towards equal shares.", 1e-5, 10)
 
 
-def blend_setting(default: T) -> T:
+def blend_setting[T](default: T) -> T:
     return setting(default, "How overlapping patches are joined.")
 
 

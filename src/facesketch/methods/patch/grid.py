@@ -23,7 +23,7 @@ class PatchGrid:
     margin: int = 0  # the grid also covers this many pixels around the picture
 
     @classmethod
-    def dense(cls, size: Size, radius: int) -> "PatchGrid":
+    def dense(cls, size: Size, radius: int) -> PatchGrid:
         """A patch centred on every pixel."""
         return cls(size, 2 * radius + 1, 2 * radius, radius)
 
@@ -80,5 +80,5 @@ class PatchGrid:
             (nodes[:, :-1], nodes[:, 1:], candidates[:, :-1, ..., tail], candidates[:, 1:, ..., head]),
             (nodes[:-1], nodes[1:], candidates[:-1, ..., tail, :], candidates[1:, ..., head, :]),
         ):
-            shape = first.size, a.shape[2], np.prod(a.shape[3:])
+            shape = first.size, a.shape[2], int(np.prod(a.shape[3:]))
             yield np.column_stack([first.ravel(), second.ravel()]), a.reshape(shape), b.reshape(shape)

@@ -21,10 +21,10 @@ class Matches:
     dx: np.ndarray
     distance: np.ndarray  # what a candidate costs: from a search, the sum of squared differences
 
-    def __getitem__(self, index: Any) -> "Matches":
+    def __getitem__(self, index: Any) -> Matches:
         return Matches(self.pair[index], self.dy[index], self.dx[index], self.distance[index])
 
-    def take(self, candidates: np.ndarray) -> "Matches":
+    def take(self, candidates: np.ndarray) -> Matches:
         """For each patch, the candidates with these numbers."""
         return self[*np.indices(self.pair.shape, sparse=True)[:2], candidates]
 
