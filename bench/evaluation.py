@@ -4,10 +4,10 @@ import tempfile
 from pathlib import Path
 
 from bench.harness import data, median_seconds, report, seconds, step
-from facesketch import images, metrics
 from facesketch.evaluation import run as evaluation
 from facesketch.evaluation.entrants import Outputs
 from facesketch.evaluation.plan import Plan
+from facesketch.imaging import images, metrics
 
 # From scikit-image, piq and separate implementations of Scoot and of PCA recognition.
 _REFERENCE = {

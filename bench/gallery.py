@@ -9,7 +9,7 @@ from bench import harness
 from facesketch import Gallery
 from facesketch.gallery import matcher
 from facesketch.gallery.store import StoredFace, opened
-from facesketch.images import find_pictures
+from facesketch.imaging.images import find_pictures
 
 ENTRIES = 100_000
 

@@ -7,12 +7,13 @@ the right photo's score is ahead of the best wrong one, in standard deviations o
 import numpy as np
 
 from bench import harness
-from facesketch import Sketcher, images
+from facesketch import Sketcher
 from facesketch.face.portrait import Portrait, Sitter
 from facesketch.gallery import matcher
 from facesketch.gallery.faces import sitters
 from facesketch.gallery.matcher import Matcher, Side
-from facesketch.geometry import Pyramid
+from facesketch.imaging import images
+from facesketch.imaging.geometry import Pyramid
 from facesketch.options import DrawOptions
 
 

@@ -2,7 +2,7 @@
 
 from bench import harness
 from facesketch.gallery import protocol
-from facesketch.images import find_pictures
+from facesketch.imaging.images import find_pictures
 
 GALLERIES = {
     "cufs": (("cuhk/test", "ar", "xm2vts/test"), {1: 99}),

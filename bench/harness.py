@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import facesketch
-from facesketch.files import cache_folder
+from facesketch.runtime.files import cache_folder
 
 
 def data() -> Path:
@@ -79,7 +79,7 @@ def measure(
     sketcher: facesketch.Sketcher, photos: Iterable[Path], **options: object
 ) -> tuple[list[dict[str, float]], float]:
     """The scores of each photo's sketch against ../sketches/<its name>, and the median seconds a photo."""
-    from facesketch import images, metrics
+    from facesketch.imaging import images, metrics
 
     scores, times = [], []
     sketcher.prepare()

@@ -8,12 +8,13 @@ from collections import defaultdict
 import numpy as np
 
 from bench.harness import data, report_scores
-from facesketch import Sketcher, Style, images, metrics
+from facesketch import Sketcher, Style
 from facesketch.face.portrait import Portrait, Sitter
-from facesketch.methods.network.examples import split
-from facesketch.methods.network.inputs import Scene
-from facesketch.methods.network.shading import skin_darkness
+from facesketch.face.scene import Scene
+from facesketch.face.shading import skin_darkness
+from facesketch.imaging import images, metrics
 from facesketch.options import DrawOptions
+from facesketch.training.examples import split
 
 
 def run() -> None:

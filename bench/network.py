@@ -8,7 +8,8 @@ from pathlib import Path
 from PIL import Image
 
 from bench.harness import data, measure, median_seconds, peak_gigabytes, report, report_scores, step
-from facesketch import NoFaceError, Sketcher, images
+from facesketch import NoFaceError, Sketcher
+from facesketch.imaging import images
 
 _ALSO_IN_TRAINING = {"3-0206", "3-0444", "1-1530", "3-0158"}  # FS2K test photos, by their fingerprints
 

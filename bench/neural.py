@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from bench.harness import cuhk_style, data, measure, peak_gigabytes, report, report_scores, seconds, step
-from facesketch import Sketcher, Style, images
-from facesketch.geometry import shift
-from facesketch.models import models_folder
+from facesketch import Sketcher, Style
+from facesketch.imaging import images
+from facesketch.imaging.geometry import shift
+from facesketch.nets.models import models_folder
 from facesketch.style.pair import Crop
 
 

@@ -1,7 +1,8 @@
 """`neural-paper` beside `neural`, on every tenth photo of cuhk/test. It takes a quarter of an hour."""
 
 from bench.harness import cuhk_style, data, measure, report, report_scores, step
-from facesketch import Sketcher, images
+from facesketch import Sketcher
+from facesketch.imaging import images
 
 
 def run() -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import facesketch
 from bench import harness
-from facesketch import images, metrics
+from facesketch.imaging import images, metrics
 from facesketch.methods.base import Job
 from facesketch.methods.patch import blending
 from facesketch.methods.patch.seams import cells, seam_score

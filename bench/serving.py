@@ -21,7 +21,8 @@ import httpx
 from PIL import Image
 
 from bench.harness import data, report, seconds
-from facesketch import Sketcher, images
+from facesketch import Sketcher
+from facesketch.imaging import images
 
 _COMMAND = [sys.executable, "-m", "facesketch"]
 _SMALL = 100  # the sketches' height in the long runs

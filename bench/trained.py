@@ -1,8 +1,9 @@
 """Methods that need a style trained on cuhk/train. The first run trains it, for 45 minutes."""
 
 from bench.harness import cuhk_style, data, measure, report, report_scores, step
-from facesketch import Sketcher, Style, images
-from facesketch.methods.network.training import TrainingOptions, train
+from facesketch import Sketcher, Style
+from facesketch.imaging import images
+from facesketch.training.train import TrainingOptions, train
 
 MINUTES = {"network": 10, "fcn": 10, "cyclegan": 25}
 

@@ -10,15 +10,16 @@ from pathlib import Path
 
 import torch
 
-from facesketch import Style, progress
-from facesketch.files import cache_folder
-from facesketch.methods.network import loop
-from facesketch.methods.network.examples import Example, split
-from facesketch.methods.network.learner import UNetLearner
-from facesketch.methods.network.lessons import Lesson
-from facesketch.methods.network.training import FRESH_RATE
-from facesketch.methods.network.unet import UNet
+from facesketch import Style
+from facesketch.nets.unet import UNet
+from facesketch.runtime import progress
+from facesketch.runtime.files import cache_folder
 from facesketch.style.manifest import BUILTIN, BUILTIN_FOLDER
+from facesketch.training import loop
+from facesketch.training.examples import Example, split
+from facesketch.training.learner import UNetLearner
+from facesketch.training.lessons import Lesson
+from facesketch.training.train import FRESH_RATE
 from recipes.pencil_targets import in_pencil
 from recipes.starter_pairs import starter_pairs
 

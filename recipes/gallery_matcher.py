@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from facesketch import NoFaceError, progress
-from facesketch.files import write_atomically
+from facesketch import NoFaceError
 from facesketch.gallery import matcher
 from facesketch.gallery.faces import sitters
-from facesketch.geometry import apply
+from facesketch.imaging.geometry import apply
+from facesketch.runtime import progress
+from facesketch.runtime.files import write_atomically
 from facesketch.style.pairing import pair_folders
 
 FEWEST_PAIRS = 40  # the means of fewer would be too near to single people

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 
 import facesketch
-from facesketch import images
 from facesketch.face.portrait import Portrait
+from facesketch.imaging import images
 from facesketch.options import DrawOptions
 from facesketch.style.manifest import BUILTIN
 

@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from facesketch import Sketcher, Style, images
-from facesketch.arrays import Points, Rgb
+from facesketch import Sketcher, Style
 from facesketch.face.portrait import Sitter
-from facesketch.geometry import CANVAS, Pyramid, blur, coordinates
+from facesketch.imaging import images
+from facesketch.imaging.arrays import Points, Rgb
+from facesketch.imaging.geometry import CANVAS, Pyramid, blur, coordinates
 from facesketch.style.pair import Pair
 
 COUNT, PEOPLE = 48, 6

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
-from facesketch import SAMPLE, images, models
+from facesketch import SAMPLE
+from facesketch.imaging import images
+from facesketch.nets import models
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

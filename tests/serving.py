@@ -15,12 +15,13 @@ import pytest
 import uvicorn
 from PIL import Image
 
-from facesketch import Gallery, progress
-from facesketch.http_guard import Guard
+from facesketch import Gallery
 from facesketch.methods import METHODS, Row
-from facesketch.methods.base import Method
-from facesketch.settings import Settings, setting
+from facesketch.methods.base import Method, Tone
+from facesketch.runtime import progress
+from facesketch.runtime.settings import Settings, setting
 from facesketch.web.app import create_app
+from facesketch.web.guard import Guard
 
 
 class Held(Method):
@@ -38,10 +39,10 @@ class Held(Method):
             while settings.prepares and not self.released.wait(0.05):
                 update(completed=1)
 
-    def draw(self, portrait, job):
+    def tone(self, sitter, region, job):
         while not self.released.wait(0.05):
             job.progress(0.5, np.zeros((250, 200), np.float32))
-        return np.full(portrait.grid.size[::-1], self.settings.shade / 255, np.float32)
+        return Tone(np.full(region.size[::-1], self.settings.shade / 255, np.float32), region)
 
 
 class HeldRow(Row):

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from facesketch import Style, images
+from facesketch import Style
+from facesketch.imaging import images
 
 ROOT = Path(__file__).parent.parent
 

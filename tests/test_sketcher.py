@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import facesketch
-from facesketch import SettingError, Sketcher, Style, StyleError, images
+from facesketch import SettingError, Sketcher, Style, StyleError
+from facesketch.imaging import images
 from facesketch.methods.neural.settings import NeuralSettings
 from facesketch.options import DrawOptions
 from facesketch.style.manifest import BUILTIN

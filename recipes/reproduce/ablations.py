@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from facesketch import Sketcher, Style, images
-from facesketch.arrays import Grey, Rgb
+from facesketch import Sketcher, Style
 from facesketch.evaluation.datasets import Case, DataSet
 from facesketch.evaluation.plan import Plan
 from facesketch.evaluation.protocols import arrange
 from facesketch.evaluation.report.page import Block, Cell, Chart, Sheet
 from facesketch.evaluation.tables import Table
+from facesketch.imaging import images
+from facesketch.imaging.arrays import Grey, Rgb
+from facesketch.imaging.metrics import fsim
 from facesketch.methods.base import Job
 from facesketch.methods.neural import kernels
 from facesketch.methods.neural.bank import cells
@@ -22,7 +24,6 @@ from facesketch.methods.neural.matches import Matches
 from facesketch.methods.neural.method import Neural
 from facesketch.methods.neural.optimisation import optimise
 from facesketch.methods.neural.settings import LAYERS
-from facesketch.metrics import fsim
 from recipes.reproduce.lab import SEED, Lab, scored_cell
 
 _JOB = Job(SEED)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from facesketch import images, progress
 from facesketch.errors import NoFaceError
 from facesketch.evaluation.datasets import DataSet, subset
 from facesketch.evaluation.report import blocks
@@ -12,7 +11,9 @@ from facesketch.evaluation.report.page import Block, Cell, Sheet
 from facesketch.evaluation.results import Result
 from facesketch.evaluation.tables import Table, figure
 from facesketch.face.portrait import Portrait
+from facesketch.imaging import images
 from facesketch.options import DrawOptions
+from facesketch.runtime import progress
 from recipes.reproduce.lab import SEED, Lab, scored_cell
 
 _COMPARED = ("mrf", "mwf", "ssd", "neural-paper", "neural")

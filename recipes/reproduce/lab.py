@@ -6,15 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from facesketch import Sketcher, Style, images
+from facesketch import Sketcher, Style
 from facesketch.evaluation import run
 from facesketch.evaluation.datasets import Case, DataSet, read_cases, subset
 from facesketch.evaluation.entrants import Drawer
 from facesketch.evaluation.plan import Plan
 from facesketch.evaluation.report.page import Cell
 from facesketch.evaluation.results import Result
-from facesketch.files import write_atomically
-from facesketch.metrics import fsim
+from facesketch.imaging import images
+from facesketch.imaging.metrics import fsim
+from facesketch.runtime.files import write_atomically
 
 SEED = 0
 

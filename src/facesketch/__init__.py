@@ -18,6 +18,8 @@ lazy from facesketch.sketcher import Sketcher, draw
 lazy from facesketch.style.style import Style
 
 __version__ = "0.2.0"
+lazy from facesketch.imaging import images
+
 __all__ = [
     "SAMPLE",
     "ClusterError",
@@ -33,6 +35,7 @@ __all__ = [
     "Style",
     "StyleError",
     "draw",
+    "images",
 ]
 
 SAMPLE = Path(__file__).with_name("sample.png")

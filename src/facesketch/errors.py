@@ -39,3 +39,7 @@ class GalleryError(FacesketchError):
 
 class ClusterError(FacesketchError):
     """A cluster cannot be started or reached, or was lost."""
+
+
+class MissingExtraError(FacesketchError):
+    """A feature needs an extra that is not installed."""

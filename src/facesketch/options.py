@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from facesketch.errors import SettingError
-from facesketch.settings import Settings, setting
+from facesketch.runtime.settings import Settings, setting
 
 MAX_SIZE = 16_000
 MAX_OUTPUT_PIXELS = 110_000_000
@@ -32,3 +32,14 @@ class DrawOptions(Settings):
             raise SettingError(f"size must be at least 16, not {self.size}")
         if self.face == "all":
             object.__setattr__(self, "frame", "photo")
+
+    def pixel_size(self, frame: tuple[int, int]) -> tuple[int, int]:
+        """The output's width and height, for a frame of that size."""
+        height = self.size or frame[1]
+        width = max(1, round(frame[0] * height / frame[1]))
+        if width * height > MAX_OUTPUT_PIXELS:
+            raise SettingError(
+                f"a {width}×{height} sketch is past the limit of {MAX_OUTPUT_PIXELS // 10**6} megapixels; "
+                "ask for a smaller size"
+            )
+        return width, height

@@ -11,14 +11,17 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from facesketch import __version__, images
-from facesketch.arrays import Grey
-from facesketch.devices import check_device
+from facesketch import __version__
 from facesketch.errors import SettingError, StyleError
-from facesketch.face.portrait import Portrait
+from facesketch.face.portrait import Portrait, Sitter
+from facesketch.imaging import images
+from facesketch.imaging.geometry import Grid
 from facesketch.methods import find_method
-from facesketch.methods.base import Job, Method, Progress
+from facesketch.methods.base import Job, Method, Progress, Tone
 from facesketch.options import DrawOptions
+from facesketch.render import stage
+from facesketch.render.drawing import Drawing
+from facesketch.runtime.devices import check_device
 from facesketch.style.manifest import locate
 from facesketch.style.style import Style
 
@@ -75,8 +78,26 @@ class Sketcher:
         self, portrait: Portrait, progress: Progress | None = None, without: int | None = None
     ) -> Image.Image:
         """Sketch a portrait whose faces were found already, leaving out the style's pair `without`."""
-        job = Job(self.seed, progress or Job().progress, without)
-        return _finished(self.prepare().draw(portrait, job), portrait.options)
+        portrait.options.pixel_size(portrait.grid.size)  # refused before the work
+        return self.sketch_portrait(portrait, progress, without).render(portrait.options)
+
+    def sketch_portrait(
+        self, portrait: Portrait, progress: Progress | None = None, without: int | None = None
+    ) -> Drawing:
+        method, hear = self.prepare(), progress or Job().progress
+
+        def tone_of(sitter: Sitter, region: Grid) -> Tone:
+            done, count = portrait.sitters.index(sitter), len(portrait.sitters)
+            job = Job(
+                self.seed,
+                lambda fraction, drawing: hear((done + fraction) / count, drawing),
+                without,
+                portrait.options.background == "drawn",
+            )
+            job.progress(0, None)
+            return method.tone(sitter, region, job)
+
+        return stage.draw(portrait, tone_of, self.seed)
 
     def record(self, photo: bytes, options: DrawOptions) -> str:
         """A digest of all that decides the sketch of this file."""
@@ -84,15 +105,6 @@ class Sketcher:
         digest = hashlib.sha256(photo)
         digest.update(repr(recipe).encode())
         return digest.hexdigest()
-
-
-def _finished(sketch: Grey, options: DrawOptions) -> Image.Image:
-    if options.darkness != 1:
-        sketch = sketch.clip(0, 1) ** np.float32(options.darkness)  # as if gone over that many times
-    if not options.transparent:
-        return images.to_image(sketch)
-    ink = images.to_image(1 - sketch)
-    return Image.merge("RGBA", [*[Image.new("L", ink.size)] * 3, ink])
 
 
 def draw(

@@ -1,4 +1,4 @@
-"""The `--cluster` option, whose value goes to `facesketch.cluster.map_tasks`."""
+"""The `--cluster` option, whose value goes to `facesketch.batch.cluster.map_tasks`."""
 
 from typing import Annotated
 

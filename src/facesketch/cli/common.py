@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-lazy from facesketch.progress import console
+lazy from facesketch.runtime.progress import console
 
 Device = Annotated[str, typer.Option(help="cpu, cuda, or auto for CUDA where there is one.")]
 Seed = Annotated[int, typer.Option(help="One seed gives one result.")]

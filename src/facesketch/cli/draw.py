@@ -16,10 +16,13 @@ from facesketch.cli.cluster_option import Cluster
 from facesketch.cli.common import Device, Json, Seed, Sets, printable, say
 from facesketch.errors import SettingError
 from facesketch.options import DrawOptions
-from facesketch.settings import parse_sets
+from facesketch.runtime.settings import parse_sets
 from facesketch.style.manifest import BUILTIN
-lazy from facesketch import batch, images, outputs, progress
-lazy from facesketch.batch import Outcome
+lazy from facesketch.batch import drawing as batch
+lazy from facesketch.batch import outputs
+lazy from facesketch.batch.drawing import Outcome
+lazy from facesketch.imaging import images
+lazy from facesketch.runtime import progress
 lazy from facesketch.sketcher import Sketcher
 
 _HELP = {field.name: field.help for field in DrawOptions.describe()}

@@ -10,7 +10,7 @@ from facesketch.cli.cluster_option import Cluster
 from facesketch.cli.common import Device, Json, Seed, Sets, print_table, printable, say
 from facesketch.errors import SettingError
 from facesketch.evaluation.plan import Plan
-from facesketch.settings import parse_sets
+from facesketch.runtime.settings import parse_sets
 lazy from facesketch.evaluation import run
 lazy from facesketch.evaluation.entrants import Drawer, parse_entrants
 lazy from facesketch.evaluation.report import blocks, writing

@@ -15,11 +15,11 @@ import facesketch
 from facesketch.cli.cluster_option import Cluster
 from facesketch.cli.common import Json, print_table, printable, say
 from facesketch.errors import ImageError, NoFaceError, OutputError, SettingError
-lazy from facesketch import images
 lazy from facesketch.gallery.gallery import Match, Outcome
 lazy from facesketch.gallery.indexing import read_given
 lazy from facesketch.gallery.sheet import ContactSheet
-lazy from facesketch.progress import print_result
+lazy from facesketch.imaging import images
+lazy from facesketch.runtime.progress import print_result
 
 app = typer.Typer(
     help="Index photos, and find candidates for a sketch among them.",

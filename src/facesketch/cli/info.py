@@ -8,7 +8,7 @@ import typer
 from facesketch import __version__
 from facesketch.cli.common import print_table
 from facesketch.methods import METHODS, find_method
-lazy from facesketch import models
+lazy from facesketch.nets import models
 
 
 def _print_version(asked: bool) -> None:

@@ -9,7 +9,8 @@ import typer
 
 from facesketch.cli.common import Json, print_table, say
 from facesketch.errors import ImageError
-lazy from facesketch import images, metrics, progress
+lazy from facesketch.imaging import images, metrics
+lazy from facesketch.runtime import progress
 lazy from facesketch.style.pairing import Pairing, pair_folders
 
 

@@ -8,8 +8,8 @@ import typer
 from facesketch.cli.common import Device, say
 from facesketch.errors import FacesketchError
 from facesketch.web.limits import Limits
-lazy from facesketch import process
-lazy from facesketch.progress import print_result
+lazy from facesketch.runtime import process
+lazy from facesketch.runtime.progress import print_result
 lazy from facesketch.web.app import HEALTH, create_app
 lazy from facesketch.web.studio import Studio
 
@@ -47,12 +47,12 @@ def serve(
         import fastapi  # noqa: F401
         import python_multipart  # noqa: F401
 
-        from facesketch import http_server
+        from facesketch.web import server
     except ImportError as error:
         raise FacesketchError(
             'serve needs the web extra: pip install ".[web]" in the facesketch folder'
         ) from error
-    token = http_server.choose_token(token, host, hosts or ())
+    token = server.choose_token(token, host, hosts or ())
 
     process.keep_freed_memory()
     studio = Studio(styles or (), device, Limits(requests=queue))
@@ -64,4 +64,4 @@ def serve(
         say("Open this link in a browser. Ctrl-C stops the server.")
         print_result(link)
 
-    http_server.serve(app, host, port, announce, token, hosts or (), public=[HEALTH])
+    server.serve(app, host, port, announce, token, hosts or (), public=[HEALTH])

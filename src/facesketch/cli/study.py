@@ -10,15 +10,15 @@ import typer
 from facesketch.cli.common import Json, say
 from facesketch.cli.evaluate import print_tables
 from facesketch.errors import SettingError
-from facesketch.evaluation.study.design import Design
-lazy from facesketch import http_server
+from facesketch.study.design import Design
 lazy from facesketch.evaluation.datasets import short_names
-lazy from facesketch.evaluation.study import analysis
-lazy from facesketch.evaluation.study.analysis import answers_csv
-lazy from facesketch.evaluation.study.app import make_app
-lazy from facesketch.evaluation.study.building import build
-lazy from facesketch.evaluation.study.store import Study
 lazy from facesketch.evaluation.tables import to_latex
+lazy from facesketch.study import analysis
+lazy from facesketch.study.analysis import answers_csv
+lazy from facesketch.study.app import make_app
+lazy from facesketch.study.building import build
+lazy from facesketch.study.store import Study
+lazy from facesketch.web import server
 
 app = typer.Typer(help="Run user studies that compare methods.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -69,7 +69,7 @@ def serve(
         say("Participants open this link. Ctrl-C stops the server.")
         print(link, flush=True)
 
-    http_server.serve(make_app(Study(file)), host, port, announce, token)
+    server.serve(make_app(Study(file)), host, port, announce, token)
 
 
 @app.command()

@@ -10,10 +10,11 @@ import typer
 from facesketch.cli.common import Device, Json, Seed, print_table, say
 from facesketch.errors import OutputError, SettingError
 from facesketch.style import manifest
-lazy from facesketch import images
-lazy from facesketch.images import PICTURE_SUFFIXES
-lazy from facesketch.methods.network import loop, training
+lazy from facesketch.imaging import images
+lazy from facesketch.imaging.images import PICTURE_SUFFIXES
 lazy from facesketch.style.style import Style
+lazy from facesketch.training import loop
+lazy from facesketch.training import train as training
 
 app = typer.Typer(help="Build, train and list styles.", no_args_is_help=True, rich_markup_mode=None)
 

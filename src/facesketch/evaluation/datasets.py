@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from facesketch import images, progress
-from facesketch.arrays import Grey, Rgb, Transform
 from facesketch.errors import ImageError, NoFaceError, SettingError
 from facesketch.evaluation.errors import EvaluationError
 from facesketch.face.detection import find_faces, largest_face
-from facesketch.geometry import CANVAS, Pyramid, size_of, warp
+from facesketch.imaging import images
+from facesketch.imaging.arrays import Grey, Rgb, Transform
+from facesketch.imaging.geometry import CANVAS, Pyramid, size_of, warp
 from facesketch.options import DrawOptions
+from facesketch.runtime import progress
 from facesketch.style.pair import Pair
 from facesketch.style.pairing import pair_folders
 

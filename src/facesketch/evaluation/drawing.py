@@ -12,8 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from facesketch import images
-from facesketch.cluster import map_tasks
+from facesketch.batch.cluster import map_tasks
 from facesketch.errors import FacesketchError, ImageError, NoFaceError
 from facesketch.evaluation.code import code_digest
 from facesketch.evaluation.datasets import Case
@@ -21,9 +20,10 @@ from facesketch.evaluation.errors import EvaluationError
 from facesketch.evaluation.pictures import to_png
 from facesketch.evaluation.protocols import Fold
 from facesketch.face.portrait import Portrait
-from facesketch.files import write_atomically
+from facesketch.imaging import images
 from facesketch.methods import METHODS
 from facesketch.options import DrawOptions
+from facesketch.runtime.files import write_atomically
 from facesketch.sketcher import Sketcher
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from facesketch.errors import SettingError
 from facesketch.evaluation.datasets import DataSet, short_names
 from facesketch.evaluation.errors import EvaluationError
-from facesketch.images import find_pictures
+from facesketch.imaging.images import find_pictures
 from facesketch.methods import METHODS, find_method
-from facesketch.settings import Settings, parse_sets
+from facesketch.runtime.settings import Settings, parse_sets
 from facesketch.style.pairing import pair_names
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from facesketch import images
-from facesketch.geometry import resizing, size_of, warp
+from facesketch.imaging import images
+from facesketch.imaging.geometry import resizing, size_of, warp
 
 _SHOWN_SIDE = 600
 

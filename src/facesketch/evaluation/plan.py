@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from facesketch.settings import Settings, setting
+from facesketch.runtime.settings import Settings, setting
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facesketch import images, progress
 from facesketch.errors import SettingError
 from facesketch.evaluation.datasets import Case, DataSet, read_cases, subset
 from facesketch.evaluation.errors import EvaluationError, LeakError
 from facesketch.evaluation.plan import Plan
 from facesketch.face.detection import find_faces, largest_face
-from facesketch.geometry import CANVAS, Pyramid, resizing, size_of, warp
+from facesketch.imaging import images
+from facesketch.imaging.geometry import CANVAS, Pyramid, resizing, size_of, warp
+from facesketch.runtime import progress
 from facesketch.style.fingerprint import fingerprint, is_among
 from facesketch.style.style import Style
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from facesketch import images, metrics
-from facesketch.arrays import Grey
 from facesketch.evaluation import recognition
 from facesketch.evaluation.datasets import Case
 from facesketch.evaluation.statistics import Estimate, estimate, holm, paired_p
+from facesketch.imaging import images, metrics
+from facesketch.imaging.arrays import Grey
 
 
 @dataclass(frozen=True)

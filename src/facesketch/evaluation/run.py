@@ -9,8 +9,6 @@ from urllib.parse import quote
 
 import numpy as np
 
-from facesketch import images, metrics, progress
-from facesketch.arrays import Grey
 from facesketch.errors import ImageError, SettingError, StyleError
 from facesketch.evaluation.code import code_digest
 from facesketch.evaluation.datasets import Case, find_data_sets
@@ -19,10 +17,13 @@ from facesketch.evaluation.entrants import Drawer, Outputs, match_outputs
 from facesketch.evaluation.plan import Plan
 from facesketch.evaluation.protocols import Fold, Trial, arrange
 from facesketch.evaluation.results import Result, Row, Scored, differences
+from facesketch.imaging import images, metrics
+from facesketch.imaging.arrays import Grey
 from facesketch.methods import find_method
+from facesketch.runtime import progress
 from facesketch.sketcher import Sketcher
 from facesketch.style.style import Style
-lazy from facesketch.methods.network import training
+lazy from facesketch.training import train as training
 
 BASELINES: dict[str, Callable[[Case], Grey]] = {
     "the grey photo": lambda case: images.to_grey(case.photo),

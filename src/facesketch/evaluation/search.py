@@ -10,7 +10,7 @@ from facesketch.evaluation.datasets import find_data_sets, subset
 from facesketch.evaluation.errors import EvaluationError
 from facesketch.evaluation.plan import Plan
 from facesketch.gallery.protocol import search_ranks
-from facesketch.images import find_pictures
+from facesketch.imaging.images import find_pictures
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesketch import models
-from facesketch.arrays import Size, Transform
-from facesketch.face import nets
 from facesketch.face.landmarks import Face, fit_face
-from facesketch.geometry import CANVAS_EYES, Grid, Pyramid, apply, resizing, shift, similarity
+from facesketch.imaging.arrays import Size, Transform
+from facesketch.imaging.geometry import CANVAS_EYES, Grid, Pyramid, apply, resizing, shift, similarity
+from facesketch.nets import models, tflite
 
 _INPUT = 128
 _SMALLEST_TILE = 200  # pixels; it shows faces down to about 30
@@ -139,7 +138,7 @@ def _covers(face: Face, point: np.ndarray) -> bool:
 def _detect(photo: Pyramid, to_tile: Transform) -> Iterator[tuple[float, Transform]]:
     """Each detection's logit and rough transform to the canvas, best first."""
     tile = photo.view(Grid((_INPUT, _INPUT), to_tile), fill=0)
-    boxes, scores = nets.run(models.FACE_DETECTOR, tile.astype(np.float32) / 127.5 - 1)
+    boxes, scores = tflite.run(models.FACE_DETECTOR, tile.astype(np.float32) / 127.5 - 1)
     boxes = boxes.reshape(-1, 8, 2)  # centre, size, two eyes, nose, mouth, two ears
     centres = boxes[:, 0] + _ANCHORS
     while scores.max() > _LEAST_DETECTION:

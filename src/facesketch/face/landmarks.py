@@ -6,10 +6,18 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from facesketch import models
-from facesketch.arrays import Mask, Points, Transform
-from facesketch.face import nets
-from facesketch.geometry import CANVAS_EYES, EYE_DISTANCE, Grid, Pyramid, apply, scale_of, shift, similarity
+from facesketch.imaging.arrays import Mask, Points, Transform
+from facesketch.imaging.geometry import (
+    CANVAS_EYES,
+    EYE_DISTANCE,
+    Grid,
+    Pyramid,
+    apply,
+    scale_of,
+    shift,
+    similarity,
+)
+from facesketch.nets import models, tflite
 
 _INPUT = 192
 _SETTLED = np.radians(3)  # a fit that still turns this far from its crop gets another pass
@@ -85,7 +93,7 @@ def fit_face(photo: Pyramid, rough_to_canvas: Transform, passes: int = 7) -> Fac
     to_input = _CANVAS_TO_INPUT @ rough_to_canvas
     for done in range(1, passes + 1):
         crop = photo.view(Grid((_INPUT, _INPUT), to_input))
-        mesh, confidence = nets.run(models.FACE_LANDMARKS, crop.astype(np.float32) / 255)
+        mesh, confidence = tflite.run(models.FACE_LANDMARKS, crop.astype(np.float32) / 255)
         mesh = mesh.reshape(-1, 3).astype(np.float64)
         points = apply(np.linalg.inv(to_input), mesh[:, :2] - 0.5)
         face = Face(np.column_stack([points, mesh[:, 2] / scale_of(to_input)]), float(confidence[0]))

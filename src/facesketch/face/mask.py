@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from facesketch import models
-from facesketch.arrays import Mask, Transform
-from facesketch.face import nets
-from facesketch.geometry import CANVAS, Grid, Pyramid, apply, corners, resizing, scale_of, shift, warp
+from facesketch.imaging.arrays import Mask, Transform
+from facesketch.imaging.geometry import CANVAS, Grid, Pyramid, apply, corners, resizing, scale_of, shift, warp
+from facesketch.nets import models, tflite
 
 _INPUT = 256
 _HEAD_SIDE = 340  # in canvas pixels: the head and shoulders, as in the selfies that the model knows
@@ -13,7 +12,7 @@ _HEAD_CENTRE = (100, 145)
 
 
 def _segment(picture: np.ndarray) -> Mask:
-    return nets.run(models.PERSON_MASK, picture)[0].reshape(_INPUT, _INPUT)
+    return tflite.run(models.PERSON_MASK, picture)[0].reshape(_INPUT, _INPUT)
 
 
 class PersonMask:

@@ -5,23 +5,26 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from facesketch.arrays import Mask, Rgb, Transform
-from facesketch.errors import ImageError, NoFaceError, SettingError
+from facesketch.errors import ImageError, NoFaceError
 from facesketch.face.detection import find_faces, largest_face
 from facesketch.face.landmarks import Face, fit_face
 from facesketch.face.mask import PersonMask
-from facesketch.geometry import (
+from facesketch.imaging.arrays import Mask, Rgb, Transform
+from facesketch.imaging.geometry import (
     CANVAS,
     CANVAS_EYES,
     Grid,
     Pyramid,
     apply,
+    blur,
+    bounds,
     coordinates,
     corners,
     scale_of,
     shift,
+    smoothstep,
 )
-from facesketch.options import MAX_OUTPUT_PIXELS, DrawOptions
+from facesketch.options import DrawOptions
 
 PORTRAIT_HEIGHT = 1000
 MAX_FACES = 200
@@ -36,8 +39,11 @@ _NEIGHBOURS = 10
 class Sitter:
     """One person in a photo. The mesh and the mask are worked out when a method first asks."""
 
-    def __init__(self, photo: Pyramid, to_canvas: Transform, face: Face | None = None) -> None:
+    def __init__(
+        self, photo: Pyramid, to_canvas: Transform, face: Face | None = None, aligned: bool = False
+    ) -> None:
         self.photo = photo
+        self.aligned = aligned  # the photo came on the canvas, and the tone is wanted as it is
         self.canvas = Grid(CANVAS, to_canvas)
         self._face = face
 
@@ -74,7 +80,7 @@ class Portrait:
     photo: Pyramid
     faces: list[Face]  # all that were found, from left to right; none when the photo came aligned
     sitters: list[Sitter]  # those to draw
-    grid: Grid
+    grid: Grid  # the frame, at its own size
     options: DrawOptions
 
     @classmethod
@@ -88,21 +94,34 @@ class Portrait:
         if options.aligned:
             if photo.size != CANVAS:
                 raise ImageError("an aligned picture is 200×250, but this one is {}×{}".format(*photo.size))
-            sitters = [Sitter(photo, np.eye(3))]
+            sitters = [Sitter(photo, np.eye(3), aligned=True)]
         else:
             sitters = [Sitter(photo, face.to_canvas, face) for face in _chosen(faces, options.face)]
         if options.aligned or options.frame == "photo":
             frame, height = Grid(photo.size, np.eye(3)), photo.size[1]
         else:
             frame, height = sitters[0].frame, PORTRAIT_HEIGHT
-        grid = frame.resized((options.size or height) / frame.size[1])
-        if grid.size[0] * grid.size[1] > MAX_OUTPUT_PIXELS:
-            raise SettingError(
-                "a {}×{} sketch is past the limit of {} megapixels; ask for a smaller size".format(
-                    *grid.size, MAX_OUTPUT_PIXELS // 10**6
-                )
-            )
-        return cls(photo, faces, sitters, grid, options)
+        return cls(photo, faces, sitters, frame.resized(height / frame.size[1]), options)
+
+    def coverage(self, sitter: Sitter, grid: Grid) -> Mask:
+        """How much of a sitter's drawing reaches the paper."""
+        kept = self.share(sitter, grid) * self.vignette(sitter, grid)
+        if self.options.background == "drawn":
+            return kept
+        # Wider than the mask, which cuts curls: the method itself decides where the hair ends.
+        wide = blur(smoothstep(sitter.mask.on(grid), 0.6, 0.9), 5 * sitter.zoom(grid))
+        return kept * smoothstep(wide, 0.01, 0.12)
+
+    def extent(self, sitter: Sitter, grid: Grid) -> tuple[int, int, int, int]:
+        """The part of a grid that a sitter reaches, so that a group costs no more than its people."""
+        if self.options.frame != "photo":
+            return 0, 0, *grid.size
+        small = grid.resized(min(1, 256 / max(grid.size)))
+        ys, xs = np.nonzero(self.coverage(sitter, small) > 0.004)
+        points = np.vstack(
+            [apply(small.to(grid), np.column_stack([xs, ys])), apply(grid.from_photo, sitter.face.landmarks)]
+        )
+        return bounds(points, grid.size, margin=24 * sitter.zoom(grid) + grid.size[0] / small.size[0])
 
     def vignette(self, sitter: Sitter, grid: Grid) -> Mask:
         """Fades a drawing out where the photo ends inside the frame, and at the frame's own edge."""

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facesketch import images
-from facesketch.arrays import Points, Size
 from facesketch.errors import NoFaceError, SettingError
 from facesketch.face.landmarks import fit_face
 from facesketch.face.portrait import Portrait, Sitter
-from facesketch.geometry import CANVAS_EYES, Pyramid, apply, similarity
+from facesketch.imaging import images
+from facesketch.imaging.arrays import Points, Size
+from facesketch.imaging.geometry import CANVAS_EYES, Pyramid, apply, similarity
 from facesketch.options import DrawOptions
 
 _LEAST_EYE_DISTANCE = 8  # pixels

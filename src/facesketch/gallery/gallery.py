@@ -11,12 +11,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facesketch import images, progress
-from facesketch.cluster import map_tasks
+from facesketch.batch.cluster import map_tasks
 from facesketch.errors import GalleryError, SettingError
 from facesketch.gallery import indexing, matcher
 from facesketch.gallery.faces import sketched_face
 from facesketch.gallery.store import FORMAT, Entry, Store, opened
+from facesketch.imaging import images
+from facesketch.runtime import progress
 
 type Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 MAX_TOP = 10_000

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from PIL import Image
 
-from facesketch import images
 from facesketch.errors import ImageError, NoFaceError
 from facesketch.face.portrait import Sitter
 from facesketch.gallery.faces import sitters
 from facesketch.gallery.matcher import Matcher, Side
 from facesketch.gallery.store import StoredFace
+from facesketch.imaging import images
 
 THUMBNAIL = (120, 150)
 

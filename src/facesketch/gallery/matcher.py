@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from facesketch import images, models
-from facesketch.arrays import Grey, Points
-from facesketch.geometry import Grid, Pyramid, shift
-lazy from facesketch.gallery import dino
+from facesketch.imaging import images
+from facesketch.imaging.arrays import Grey, Points
+from facesketch.imaging.geometry import Grid, Pyramid, shift
+from facesketch.nets import models
+lazy from facesketch.nets import dino
 
 FILE = Path(__file__).with_name("matcher.safetensors")
 _VERSION = 1  # raise it with any change to the code that changes descriptors

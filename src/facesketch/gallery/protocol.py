@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from facesketch import progress
 from facesketch.errors import ImageError, NoFaceError
 from facesketch.gallery import indexing, matcher
 from facesketch.gallery.gallery import describe_sketch
+from facesketch.runtime import progress
 
 Described = Sequence[Sequence[bytes]]
 """For each photo, the descriptors of its faces."""

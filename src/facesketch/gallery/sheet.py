@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from facesketch import images
 from facesketch.errors import OutputError, SettingError
-from facesketch.files import write_atomically
 from facesketch.gallery.gallery import Match
 from facesketch.gallery.indexing import THUMBNAIL
+from facesketch.imaging import images
+from facesketch.runtime.files import write_atomically
 
 MAX_ROWS = 80  # about as tall as WebP allows
 _COLUMNS = 10

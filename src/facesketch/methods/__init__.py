@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 
 from facesketch.errors import SettingError
+from facesketch.runtime import extras
 lazy from facesketch.methods.base import Method
 
 
@@ -13,8 +14,11 @@ class Row:
     location: str  # "module:Class" under this package, imported on first use
     needs_pairs: bool = True
     needs_weights: str | None = None  # the key in `Style.weights`
+    extra: extras.Extra | None = None  # what it needs installed, beside the core
 
     def load(self) -> type[Method]:
+        if self.extra:
+            extras.require(self.extra, "this method")
         return resolve_name(f"{__name__}.{self.location}")
 
 
@@ -23,10 +27,15 @@ METHODS = {
         "One pass of the style's trained network", "network.method:Network", False, needs_weights="network"
     ),
     "guided": Row(
-        "neural, with the network's drawing as a prior", "guided.method:Guided", needs_weights="network"
+        "neural, with the network's drawing as a prior",
+        "guided.method:Guided",
+        needs_weights="network",
+        extra="neural",
     ),
-    "neural": Row("Sheng et al., made fast", "neural.method:Neural"),
-    "neural-paper": Row("Sheng et al., with the published settings", "neural.method:NeuralPaper"),
+    "neural": Row("Sheng et al., made fast", "neural.method:Neural", extra="neural"),
+    "neural-paper": Row(
+        "Sheng et al., with the published settings", "neural.method:NeuralPaper", extra="neural"
+    ),
     "spline": Row("Yang: MRF, NMF on larger patches, multiresolution spline", "patch.spline:Spline"),
     "mrf": Row("Wang and Tang: multi-scale Markov random field", "patch.mrf:Mrf"),
     "robust-mrf": Row("Zhang et al.: an MRF robust to lighting and pose", "patch.robust_mrf:RobustMrf"),
@@ -36,11 +45,17 @@ METHODS = {
     "rslcr": Row("Wang et al.: random sampling with a locality constraint", "patch.rslcr:Rslcr"),
     "sgrs": Row("Zhang et al.: greedy search on sparse codes", "patch.sgrs:Sgrs"),
     "fcn": Row(
-        "Zhang et al.: a fully convolutional network", "network.baselines:Fcn", False, needs_weights="fcn"
+        "Zhang et al.: a fully convolutional network",
+        "network.baselines:Fcn",
+        False,
+        needs_weights="fcn",
+        extra="neural",
     ),
-    "cyclegan": Row("Zhu et al.: CycleGAN", "network.baselines:CycleGan", False, needs_weights="cyclegan"),
-    "gatys": Row("Gatys et al.: neural style transfer", "neural.gatys:Gatys"),
-    "cnnmrf": Row("Li and Wand: an MRF on network features", "neural.cnnmrf:CnnMrf"),
+    "cyclegan": Row(
+        "Zhu et al.: CycleGAN", "network.baselines:CycleGan", False, needs_weights="cyclegan", extra="neural"
+    ),
+    "gatys": Row("Gatys et al.: neural style transfer", "neural.gatys:Gatys", extra="neural"),
+    "cnnmrf": Row("Li and Wand: an MRF on network features", "neural.cnnmrf:CnnMrf", extra="neural"),
 }
 
 

@@ -1,14 +1,14 @@
-"""The stage that exemplar methods share: from any portrait to the canvas, and from there to the grid."""
+"""The stage that exemplar methods share: from any portrait to the canvas."""
 
 from abc import abstractmethod
 from functools import cached_property
 
 import numpy as np
 
-from facesketch.arrays import Grey, Rgb
-from facesketch.face.portrait import Portrait, Sitter
-from facesketch.geometry import CANVAS, Grid, ramp, warp
-from facesketch.methods.base import Job, Method
+from facesketch.face.portrait import Sitter
+from facesketch.imaging.arrays import Grey, Rgb
+from facesketch.imaging.geometry import CANVAS, Grid
+from facesketch.methods.base import Job, Method, Tone
 
 _CHEEKS = np.s_[135:170, 68:132]
 _TOP_CORNERS = np.s_[5:35, np.r_[5:25, 175:195]]
@@ -21,23 +21,11 @@ class CanvasMethod(Method):
     @abstractmethod
     def draw_canvas(self, photo: Rgb, job: Job) -> Grey: ...
 
-    def draw(self, portrait: Portrait, job: Job) -> Grey:
-        grid = portrait.grid
-        if portrait.options.aligned:
-            sitter = portrait.sitters[0]
-            drawing = self.draw_canvas(portrait.photo.view(sitter.canvas), job)
-            return warp(drawing, sitter.canvas.to(grid), grid.size)
-        ink = np.zeros(grid.size[::-1], np.float32)
-        for sitter in portrait.sitters:
-            canvas = sitter.canvas
-            blank = portrait.options.background == "blank"
-            drawn = 1 - self.draw_canvas(self.in_studio(sitter, blank), job)
-            drawn *= CANVAS_FADE * portrait.vignette(sitter, canvas)
-            drawn *= portrait.share(sitter, canvas)
-            if blank:
-                drawn *= ramp(sitter.mask.on(canvas), 0.02, 0.3)
-            ink += warp(drawn, canvas.to(grid), grid.size, fill=0)
-        return 1 - ink
+    def tone(self, sitter: Sitter, region: Grid, job: Job) -> Tone:
+        if sitter.aligned:
+            return Tone(self.draw_canvas(sitter.photo.view(sitter.canvas), job), sitter.canvas)
+        drawn = self.draw_canvas(self.in_studio(sitter, not job.background), job)
+        return Tone(1 - (1 - drawn) * CANVAS_FADE, sitter.canvas)
 
     @cached_property
     def _studio(self) -> tuple[np.ndarray, np.ndarray]:

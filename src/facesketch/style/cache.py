@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from facesketch.files import cache_folder, locked, replacing, write_atomically
+from facesketch.runtime.files import cache_folder, locked, replacing, write_atomically
 from facesketch.style.style import Style
 
 Rows = Iterable[Mapping[str, np.ndarray]]

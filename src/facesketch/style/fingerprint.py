@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from facesketch.arrays import Rgb
-from facesketch.images import to_grey
+from facesketch.imaging.arrays import Rgb
+from facesketch.imaging.images import to_grey
 
 _SAME = 40  # of 256 bits; different photos in the public sets come as near as 46
 

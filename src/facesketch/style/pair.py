@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
-from facesketch import images
-from facesketch.arrays import Grey, Rgb, Transform
 from facesketch.errors import ImageError, NoFaceError
 from facesketch.face.detection import find_faces, largest_face
 from facesketch.face.landmarks import Face
-from facesketch.geometry import (
+from facesketch.imaging import images
+from facesketch.imaging.arrays import Grey, Rgb, Transform
+from facesketch.imaging.geometry import (
     CANVAS,
     CANVAS_EYES,
     Grid,

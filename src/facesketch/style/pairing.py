@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from facesketch.errors import StyleError
-from facesketch.images import find_pictures
+from facesketch.imaging.images import find_pictures
 
 _ROLE_WORDS = {"photo", "photos", "foto", "image", "img", "pic", "sketch", "sketches", "drawing", "sz"}
 

@@ -13,10 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from facesketch import images, progress
 from facesketch.errors import ImageError, NoFaceError, StyleError
-from facesketch.files import replacing
-from facesketch.geometry import scale_of
+from facesketch.imaging import images
+from facesketch.imaging.geometry import scale_of
+from facesketch.runtime import progress
+from facesketch.runtime.files import replacing
 from facesketch.style import manifest
 from facesketch.style.pair import Crop, Pair
 from facesketch.style.pairing import pair_folders

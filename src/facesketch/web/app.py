@@ -1,4 +1,4 @@
-"""The routes. `facesketch.http_server.serve` puts them behind the guard."""
+"""The routes. `facesketch.web.server.serve` puts them behind the guard."""
 
 import asyncio
 import functools
@@ -14,8 +14,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from starlette.staticfiles import StaticFiles
 
-from facesketch import SAMPLE, __version__, images
+from facesketch import SAMPLE, __version__
 from facesketch.errors import FacesketchError, GalleryError, ModelError, OutputError
+from facesketch.imaging import images
 from facesketch.methods import METHODS
 from facesketch.options import DrawOptions
 from facesketch.web import drawing, schema

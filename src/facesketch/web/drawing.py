@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from facesketch import images
-from facesketch.arrays import Grey
-from facesketch.data_urls import data_url
 from facesketch.errors import StyleError
 from facesketch.face.detection import largest_face
 from facesketch.face.portrait import Portrait, Sitter
-from facesketch.geometry import CANVAS, resizing, size_of, warp
+from facesketch.imaging import images
+from facesketch.imaging.arrays import Grey
+from facesketch.imaging.data_urls import data_url
+from facesketch.imaging.geometry import CANVAS, resizing, size_of, warp
 from facesketch.methods.base import Progress
-from facesketch.progress import heard_by
+from facesketch.runtime.progress import heard_by
 from facesketch.web.pictures import jpeg_url, view_url, within
 from facesketch.web.studio import Order, Studio
 from facesketch.web.uploads import Upload
@@ -65,12 +65,13 @@ def draw_live(studio: Studio, emit: Callable[[Event], None], upload: Upload, che
 
 def _photo_event(portrait: Portrait) -> Event:
     faces = portrait.faces
+    width, height = portrait.options.pixel_size(portrait.grid.size)
     frames = [Sitter(portrait.photo, face.to_canvas, face).frame for face in faces]
     return {
         "event": "photo",
         "photo": view_url(portrait.photo, portrait.grid),
-        "width": portrait.grid.size[0],
-        "height": portrait.grid.size[1],
+        "width": width,
+        "height": height,
         "faces": [view_url(portrait.photo, frame, _FACE_HEIGHT) for frame in frames],
         "largest": faces.index(largest_face(faces)) + 1 if faces else None,
     }

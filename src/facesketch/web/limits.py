@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from facesketch.errors import SettingError
-from facesketch.settings import Description
+from facesketch.runtime.settings import Description
 
 _COST_FACTOR = 4
 

@@ -2,9 +2,9 @@
 
 from PIL import Image
 
-from facesketch import images
-from facesketch.data_urls import data_url
-from facesketch.geometry import Grid, Pyramid
+from facesketch.imaging import images
+from facesketch.imaging.data_urls import data_url
+from facesketch.imaging.geometry import Grid, Pyramid
 
 SCREEN_SIDE = 1600
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from facesketch.methods import METHODS
 from facesketch.options import DrawOptions
-from facesketch.settings import Description
+from facesketch.runtime.settings import Description
 from facesketch.web.limits import highest_allowed, is_offered
 from facesketch.web.studio import SEED, Studio
 

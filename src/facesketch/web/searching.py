@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from facesketch.data_urls import data_url
 from facesketch.gallery.gallery import Gallery
-from facesketch.geometry import Grid, Pyramid
-from facesketch.settings import Description
+from facesketch.imaging.data_urls import data_url
+from facesketch.imaging.geometry import Grid, Pyramid
+from facesketch.runtime.settings import Description
 from facesketch.web.pictures import view_url
 from facesketch.web.studio import by_name, choose, named_values
 from facesketch.web.uploads import Upload

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from facesketch.arrays import Rgb
-from facesketch.devices import check_device
 from facesketch.errors import SettingError
 from facesketch.face.portrait import Portrait
+from facesketch.imaging.arrays import Rgb
 from facesketch.methods import METHODS, find_method
 from facesketch.options import DrawOptions
-from facesketch.settings import Description, Settings, parse_sets
+from facesketch.runtime.devices import check_device
+from facesketch.runtime.settings import Description, Settings, parse_sets
 from facesketch.sketcher import Sketcher
 from facesketch.style.manifest import BUILTIN, locate
 from facesketch.style.style import Style
@@ -64,7 +64,7 @@ class Studio:
 
     def portrait(self, photo: Rgb, options: DrawOptions) -> Portrait:
         portrait = Portrait.of(photo, options)
-        width, height = portrait.grid.size
+        width, height = options.pixel_size(portrait.grid.size)
         if width * height > self.limits.sketch_pixels:
             limit = f"this server's limit of {self.limits.sketch_pixels / 1e6:g} megapixels"
             raise SettingError(f"a {width}×{height} sketch is past {limit}; ask for a smaller size")

@@ -11,9 +11,9 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
-from facesketch import images
-from facesketch.arrays import Rgb
 from facesketch.errors import TooManyPixelsError
+from facesketch.imaging import images
+from facesketch.imaging.arrays import Rgb
 from facesketch.web.limits import Limits
 
 _DISCARD_SECONDS = 2

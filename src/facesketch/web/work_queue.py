@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from facesketch.progress import heard_by
+from facesketch.runtime.progress import heard_by
 from facesketch.web import uploads
 from facesketch.web.limits import Limits
 from facesketch.web.uploads import Upload

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facesketch import metrics
 from facesketch.evaluation.datasets import Case, subset
 from facesketch.evaluation.report.page import Block, Cell, Chart, Sheet
 from facesketch.evaluation.results import Result, Row
 from facesketch.evaluation.tables import Table, figure, interval
+from facesketch.imaging import metrics
 
 TITLES = {"ssim": "SSIM", "ssim_paper": "SSIM (paper)", "fsim": "FSIM", "scoot": "Scoot"}
 TITLES |= {"pca": "PCA rank 1", "nlda": "NLDA rank 1"}

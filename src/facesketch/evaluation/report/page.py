@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from facesketch.data_urls import data_url
 from facesketch.evaluation.pictures import for_page, to_png
 from facesketch.evaluation.tables import Table
+from facesketch.imaging.data_urls import data_url
 
 _DASHES = ("-", "--", "-.", ":")
 

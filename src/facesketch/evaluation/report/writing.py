@@ -13,14 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from facesketch import __version__, metrics
+from facesketch import __version__
 from facesketch.errors import OutputError
 from facesketch.evaluation.report import blocks
 from facesketch.evaluation.report.page import Block, Chart, render
 from facesketch.evaluation.results import Result
 from facesketch.evaluation.statistics import Estimate, estimate
 from facesketch.evaluation.tables import Table, interval, to_csv, to_latex
-from facesketch.files import replacing, write_atomically
+from facesketch.imaging import metrics
+from facesketch.runtime.files import replacing, write_atomically
 lazy from facesketch.evaluation.search import Searches
 
 FORMAT = 1

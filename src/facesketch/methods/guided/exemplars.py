@@ -6,16 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facesketch import progress
-from facesketch.arrays import Grey
-from facesketch.geometry import blur
-from facesketch.methods.edges import slope_of
-from facesketch.methods.freehand import moved, offsets
-from facesketch.methods.network.inputs import Scene
+from facesketch.face.scene import Scene
+from facesketch.imaging.arrays import Grey
+from facesketch.imaging.geometry import blur
+from facesketch.imaging.optical_flow import moved, offsets
+from facesketch.methods.network.inputs import channels
 from facesketch.methods.network.tiles import run_shifted
-from facesketch.methods.network.unet import UNet
 from facesketch.methods.neural.bank import Bank
 from facesketch.methods.neural.matches import Matches, vote
+from facesketch.nets.edges import gradient_magnitude_of
+from facesketch.nets.unet import UNet
+from facesketch.runtime import progress
 from facesketch.style.cache import derived
 from facesketch.style.style import Style
 
@@ -40,10 +41,10 @@ class MovedBank(Bank):
 
         def rows() -> Iterator[dict[str, np.ndarray]]:
             for pair in progress.track(style.pairs, "Laying the sketches on their photos"):
-                drawn = run_shifted(model, Scene.aligned(pair.canvas_photo).channels())
+                drawn = run_shifted(model, channels(Scene.aligned(pair.canvas_photo)))
                 field = offsets(drawn, pair.canvas_sketch)
                 sketch = moved(pair.canvas_sketch, field).clip(0, 1)
-                habits = np.dstack([slope_of(sketch), blur(sketch - drawn, 3), field])
+                habits = np.dstack([gradient_magnitude_of(sketch), blur(sketch - drawn, 3), field])
                 yield {"sketch": sketch.astype(np.float16), "habits": habits.astype(np.float16)}
 
         self._moved = derived(style, self.sketch_recipe, rows)

@@ -6,22 +6,22 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from facesketch.arrays import Grey, Rgb
-from facesketch.face.portrait import Portrait, Sitter
-from facesketch.geometry import CANVAS, Grid, blur, ramp, warp
+from facesketch.face.portrait import Sitter
+from facesketch.imaging.arrays import Grey, Rgb
+from facesketch.imaging.geometry import CANVAS, Grid, blur, smoothstep, warp
+from facesketch.imaging.optical_flow import moved
 from facesketch.methods.base import Job
 from facesketch.methods.canvas import CANVAS_FADE
-from facesketch.methods.freehand import moved
 from facesketch.methods.guided.exemplars import MovedBank
 from facesketch.methods.guided.strokes import evened, with_strokes, within_dark
 from facesketch.methods.network.method import Network
 from facesketch.methods.network.tiles import run_shifted
-from facesketch.methods.neural.features import as_tensor
 from facesketch.methods.neural.matches import vote
 from facesketch.methods.neural.method import Neural, Targets, on_clean_paper
 from facesketch.methods.neural.optimisation import optimise
 from facesketch.methods.neural.settings import NeuralSettings, SynthesisSettings
-from facesketch.settings import setting, with_defaults
+from facesketch.nets.vgg import as_tensor
+from facesketch.runtime.settings import setting, with_defaults
 from facesketch.style.style import Style
 
 
@@ -58,13 +58,11 @@ class Guided(Network):
     def run(self, channels: np.ndarray) -> Grey:
         return run_shifted(self.model, channels)
 
-    def retouching(
-        self, portrait: Portrait, sitter: Sitter, drawing: Grey, grid: Grid, job: Job
-    ) -> np.ndarray:
+    def retouching(self, sitter: Sitter, drawing: Grey, grid: Grid, job: Job) -> np.ndarray:
         canvas = sitter.canvas
         prior = warp(drawing, grid.to(canvas), CANVAS, fill=1).clip(0, 1)
         # A print's finer passes follow the photo, so there the exemplars must not move or erase a line.
-        if portrait.options.aligned and portrait.grid.size[1] <= grid.size[1]:
+        if sitter.aligned:
             change = self._redrawn(sitter.photo.view(canvas), prior, self.settings.freehand, job) - prior
         else:
             change = self._redrawn(self._neural.in_studio(sitter), prior, 0, job) - prior
@@ -92,7 +90,7 @@ class Guided(Network):
 
     def _mixed(self, voted: Targets, prior: Grey) -> Targets:
         # Where the exemplars saw something else, such as hair for a shadow, the network has it all.
-        disputed = ramp(np.abs(blur(voted.pixels - prior, 3)), 0.08, 0.25)
+        disputed = smoothstep(np.abs(blur(voted.pixels - prior, 3)), 0.08, 0.25)
         share = self.settings.prior + (1 - self.settings.prior) * disputed
         maps = {}
         for layer, own in zip(voted.maps, self._neural.features(prior, tuple(voted.maps)), strict=True):
@@ -107,6 +105,6 @@ def _without_harm(change: np.ndarray, drawing: Grey) -> np.ndarray:
     """Studio pairs know nothing of smiles, hats or shadows. So they give hair its strokes and deepen what
     the network has begun, but erase no line, start none on bare paper, and keep lights and broad tones."""
     deepened = np.minimum(2 * (blur(change, 10) - change).clip(0), 1.5 * (1 - blur(drawing, 1)))
-    deepened *= 1 - ramp(drawing - blur(drawing, 2.5), 0, 0.03)
+    deepened *= 1 - smoothstep(drawing - blur(drawing, 2.5), 0, 0.03)
     dark = within_dark(drawing)
     return 0.5 * dark * (change - blur(change, 3)) - (1 - dark) * deepened

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facesketch.arrays import Grey, Rgb
+from facesketch.imaging.arrays import Grey, Rgb
 from facesketch.methods.base import Job
 from facesketch.methods.canvas import CanvasMethod
-from facesketch.methods.network.unet import load_weights
-from facesketch.methods.neural.features import as_tensor
-from facesketch.settings import Settings
+from facesketch.nets.unet import load_weights
+from facesketch.nets.vgg import as_tensor
+from facesketch.runtime.settings import Settings
 from facesketch.style.style import Style
 
 

@@ -4,87 +4,34 @@ Measuring against the skin makes exposure, colour cast and skin tone irrelevant 
 line, a beard or hair. The tone of the skin is put back afterwards, as shading.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import cv2
 import numpy as np
 
-from facesketch.arrays import Mask, Rgb, Transform
-from facesketch.face.portrait import Sitter
-from facesketch.geometry import Grid, Pyramid, apply, blur, coordinates, size_of
-from facesketch.methods.network.flow import Comb, edge_flow, noise
-
-# Red against green, and blue against both, beside the luma.
-_OPPONENT = np.array([[0.299, 0.587, 0.114], [1, -1, 0], [-0.5, -0.5, 1]], np.float32) / 255
-_FLOOR = 0.06  # keeps the noise of near-black from counting as contrast
+from facesketch.face.scene import FLOOR, Scene
+from facesketch.imaging.flow import LineIntegral, edge_flow, noise
+from facesketch.imaging.geometry import blur, size_of
 
 
-@dataclass(frozen=True)
-class Scene:
-    """One sitter's surroundings on a grid."""
-
-    photo: Rgb
-    person: Mask
-    oval: Mask
-    to_canvas: Transform
-    skin: np.ndarray  # N×3: colours sampled over the face
-    skin_places: np.ndarray  # N×2: where, on the canvas
-
-    @classmethod
-    def of(cls, sitter: Sitter, grid: Grid) -> Scene:
-        small = sitter.canvas.resized(0.2)
-        ys, xs = np.nonzero(sitter.face.oval(small) > 0.9)
-        if len(ys) < 20:  # a picture that came as aligned, with no face in it
-            ys, xs = np.mgrid[20:38, 13:27].reshape(2, -1)
-        places = apply(small.to(sitter.canvas), np.column_stack([xs, ys])).astype(np.float32)
-        photo, skin = sitter.photo.view(grid), sitter.photo.view(small)[ys, xs]
-        return cls(photo, sitter.mask.on(grid), sitter.face.oval(grid), grid.to(sitter.canvas), skin, places)
-
-    @classmethod
-    def aligned(cls, photo: Rgb) -> Scene:
-        sitter = Sitter(Pyramid(photo), np.eye(3))
-        return cls.of(sitter, sitter.canvas)
-
-    def places(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each pixel's x and y on the canvas."""
-        return coordinates(self.to_canvas, size_of(self.person))
-
-    @cached_property
-    def skin_tone(self) -> tuple[float, np.ndarray]:
-        """The luma of lit skin, and the skin's hue."""
-        skin = self.skin.astype(np.float32) @ _OPPONENT.T
-        return float(np.quantile(skin[:, 0], 0.75)), np.median(
-            skin[:, 1:] / (skin[:, :1] + 2 * _FLOOR), axis=0
-        )
-
-    def relative(self) -> tuple[np.ndarray, np.ndarray]:
-        """The luma as a share of that of lit skin, and the H×W×2 difference in hue from the skin's."""
-        lit, own_hue = self.skin_tone
-        colours = cv2.transform(self.photo.astype(np.float32), _OPPONENT)
-        luma = colours[..., 0]
-        return luma / (lit + 0.02), colours[..., 1:] / (luma[..., None] + 2 * _FLOOR) - own_hue
-
-    def channels(self, seed: int = 0) -> np.ndarray:
-        """The network's input, H×W×10."""
-        light, hue = self.relative()
-        logarithm = np.log(light + 2 * _FLOOR)
-        x, y = self.places()
-        # Ready-made strokes along the hair. Without them the network can only invent a regular weave.
-        flow = edge_flow(logarithm, 3) + 0.3 * edge_flow(logarithm + self.person, 12)
-        strokes = Comb(flow)(noise(size_of(light), 0.9, seed), (1.3, 3, 6))
-        coarse = cv2.pyrDown(blur(flow, 4))
-        sweeps = Comb(coarse)(noise(size_of(coarse), 0.85, seed + 1), (1.3, 3, 6, 9))  # broad and long
-        planes = [
-            2 * np.minimum(light, 1.6) - 1.4,
-            4 * (logarithm - blur(logarithm, 3)),
-            2 * hue[..., 0],
-            2 * hue[..., 1],
-            2 * self.person - 1,
-            self.oval,
-            np.minimum(np.abs(x - 100), 110) / 50 - 1,
-            (y.clip(0, 260) - 140) / 70,
-            2 * strokes,
-            3 * cv2.resize(sweeps, size_of(light), interpolation=cv2.INTER_CUBIC),
-        ]
-        return cv2.merge(planes)
+def channels(scene: Scene, seed: int = 0) -> np.ndarray:
+    """The network's input, H×W×10."""
+    light, hue = scene.relative()
+    logarithm = np.log(light + 2 * FLOOR)
+    x, y = scene.places()
+    # Ready-made strokes along the hair. Without them the network can only invent a regular weave.
+    flow = edge_flow(logarithm, 3) + 0.3 * edge_flow(logarithm + scene.person, 12)
+    strokes = LineIntegral(flow)(noise(size_of(light), 0.9, seed), (1.3, 3, 6))
+    coarse = cv2.pyrDown(blur(flow, 4))
+    sweeps = LineIntegral(coarse)(noise(size_of(coarse), 0.85, seed + 1), (1.3, 3, 6, 9))  # broad and long
+    planes = [
+        2 * np.minimum(light, 1.6) - 1.4,
+        4 * (logarithm - blur(logarithm, 3)),
+        2 * hue[..., 0],
+        2 * hue[..., 1],
+        2 * scene.person - 1,
+        scene.oval,
+        np.minimum(np.abs(x - 100), 110) / 50 - 1,
+        (y.clip(0, 260) - 140) / 70,
+        2 * strokes,
+        3 * cv2.resize(sweeps, size_of(light), interpolation=cv2.INTER_CUBIC),
+    ]
+    return cv2.merge(planes)

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from facesketch.arrays import Grey
-from facesketch.methods.network.unet import REACH, STRIDE, UNet
+from facesketch.imaging.arrays import Grey
+from facesketch.nets.unet import REACH, STRIDE, UNet
 
 _SHIFTS = (0, 0), (3, 5), (6, 2)
 

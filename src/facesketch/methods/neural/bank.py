@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from facesketch import progress
-from facesketch.arrays import Grey
+from facesketch.imaging.arrays import Grey
 from facesketch.methods.neural.columns import columns, principal_axes
-from facesketch.methods.neural.features import as_tensor, features, gram
+from facesketch.nets.vgg import as_tensor, features, gram
+from facesketch.runtime import progress
 from facesketch.style.cache import derived
 from facesketch.style.pair import Pair
 from facesketch.style.style import Style

@@ -5,15 +5,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from facesketch.arrays import Grey, Rgb
-from facesketch.geometry import CANVAS
-from facesketch.images import to_grey
+from facesketch.imaging.arrays import Grey, Rgb
+from facesketch.imaging.geometry import CANVAS
+from facesketch.imaging.images import to_grey
 from facesketch.methods.base import Job, Progress
-from facesketch.methods.neural.features import features
 from facesketch.methods.neural.gatys import CONTENT_LAYER, Transfer, TransferSettings
 from facesketch.methods.neural.losses import features_of
 from facesketch.methods.neural.optimisation import optimise
-from facesketch.settings import with_defaults
+from facesketch.nets.vgg import features
+from facesketch.runtime.settings import with_defaults
 
 _PATCH_LAYERS = ("conv3_1", "conv4_1")
 _SHRINKS = (4, 2, 1)

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facesketch.arrays import Grey, Rgb
 from facesketch.errors import SettingError
-from facesketch.images import to_grey
+from facesketch.imaging.arrays import Grey, Rgb
+from facesketch.imaging.images import to_grey
 from facesketch.methods.base import Job
 from facesketch.methods.canvas import CanvasMethod
-from facesketch.methods.neural.features import gram
 from facesketch.methods.neural.losses import feature_loss, features_of
 from facesketch.methods.neural.optimisation import optimise
 from facesketch.methods.neural.settings import LAYERS, OptimiserSettings
-from facesketch.settings import setting, with_defaults
+from facesketch.nets.vgg import gram
+from facesketch.runtime.settings import setting, with_defaults
 
 CONTENT_LAYER = "conv4_2"
 

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from facesketch.methods.kernel import kernel
+from facesketch.runtime.kernel import kernel
 
 
 def in_parallel[T](function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from facesketch.arrays import Grey
-from facesketch.methods.neural.features import as_tensor, features, gram
+from facesketch.imaging.arrays import Grey
 from facesketch.methods.neural.optimisation import Loss
 from facesketch.methods.neural.settings import OptimiserSettings
+from facesketch.nets.vgg import as_tensor, features, gram
 
 # The paper's weights take pixels from 0 to 255, and ours pixels of unit deviation. Eq. 3 grows with the
 # square of that scale and Eq. 4 with its fourth power, so without this α = 100 would do nothing.

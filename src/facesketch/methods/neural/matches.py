@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from facesketch.geometry import CANVAS
+from facesketch.imaging.geometry import CANVAS
 from facesketch.methods.neural import kernels
 
 

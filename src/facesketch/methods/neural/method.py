@@ -7,23 +7,23 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from facesketch.arrays import Grey, Rgb
-from facesketch.geometry import blur, ramp
-from facesketch.images import to_grey
+from facesketch.imaging.arrays import Grey, Rgb
+from facesketch.imaging.geometry import blur, smoothstep
+from facesketch.imaging.images import to_grey
 from facesketch.methods.base import Job
 from facesketch.methods.canvas import CanvasMethod
 from facesketch.methods.neural import kernels
 from facesketch.methods.neural.aggregation import aggregate
 from facesketch.methods.neural.bank import Bank, cells, projected
 from facesketch.methods.neural.columns import columns
-from facesketch.methods.neural.features import as_tensor
 from facesketch.methods.neural.local import LocalSearch
 from facesketch.methods.neural.losses import feature_loss, features_of, tone_loss
 from facesketch.methods.neural.matches import Matches, vote
 from facesketch.methods.neural.optimisation import Loss, optimise
 from facesketch.methods.neural.search import search
 from facesketch.methods.neural.settings import LAYERS, NeuralSettings, PaperSettings
-from facesketch.settings import Settings
+from facesketch.nets.vgg import as_tensor
+from facesketch.runtime.settings import Settings
 from facesketch.style.style import Style
 
 _PAPER = 0.99  # the grey of averaged paper
@@ -130,7 +130,7 @@ class Neural(CanvasMethod):
 
 def on_clean_paper(drawing: Grey, voted: Grey, ink: float) -> Grey:
     """Where the vote is blank it stays as it is. From this much `ink` on, the drawing has it all."""
-    return (voted + (drawing - voted) * ramp(1 - blur(voted, 1), 0.015, ink)) / _PAPER
+    return (voted + (drawing - voted) * smoothstep(1 - blur(voted, 1), 0.015, ink)) / _PAPER
 
 
 class NeuralPaper(Neural):

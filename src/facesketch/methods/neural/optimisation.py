@@ -10,10 +10,10 @@ lazy from scipy.fft import dctn, idctn
 lazy from scipy.optimize import minimize
 lazy from threadpoolctl import threadpool_limits
 
-from facesketch.arrays import Grey
+from facesketch.imaging.arrays import Grey
 from facesketch.methods.base import Progress
-from facesketch.methods.neural.features import as_tensor
 from facesketch.methods.neural.settings import OptimiserSettings
+from facesketch.nets.vgg import as_tensor
 
 Loss = Callable[[Tensor], Tensor]
 """From a 1×1×H×W drawing to a number."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from facesketch.errors import SettingError
-from facesketch.settings import Settings, setting, with_defaults
+from facesketch.runtime.settings import Settings, setting, with_defaults
 
 LAYERS = ("conv1_1", "conv2_1", "conv3_1", "conv4_1")
 Layer = Literal["conv1_1", "conv2_1", "conv3_1", "conv4_1"]

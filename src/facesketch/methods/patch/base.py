@@ -8,15 +8,15 @@ from typing import Any, Literal
 import cv2
 import numpy as np
 
-from facesketch.arrays import Grey, Rgb
 from facesketch.errors import SettingError
-from facesketch.geometry import CANVAS
+from facesketch.imaging.arrays import Grey, Rgb
+from facesketch.imaging.geometry import CANVAS
 from facesketch.methods.base import Job
 from facesketch.methods.canvas import CanvasMethod
 from facesketch.methods.patch.blending import BLENDS
 from facesketch.methods.patch.grid import PatchGrid
 from facesketch.methods.patch.neighbours import Bank
-from facesketch.settings import Settings, setting
+from facesketch.runtime.settings import Settings, setting
 from facesketch.style.style import Style
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facesketch.methods.kernel import kernel
+from facesketch.runtime.kernel import kernel
 
 
 def most_likely(unary: np.ndarray, edges: np.ndarray, pairwise: np.ndarray, sweeps: int) -> np.ndarray:

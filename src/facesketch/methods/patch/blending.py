@@ -5,10 +5,10 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from facesketch.arrays import Grey, Mask
-from facesketch.geometry import size_of
-from facesketch.methods.kernel import kernel
+from facesketch.imaging.arrays import Grey, Mask
+from facesketch.imaging.geometry import size_of
 from facesketch.methods.patch.grid import PatchGrid
+from facesketch.runtime.kernel import kernel
 
 
 def average(grid: PatchGrid, patches: np.ndarray) -> Grey:

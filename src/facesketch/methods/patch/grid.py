@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from facesketch.arrays import Size
+from facesketch.imaging.arrays import Size
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from facesketch.arrays import Rgb
+from facesketch.imaging.arrays import Rgb
 from facesketch.methods.base import Job
 from facesketch.methods.patch import base
 from facesketch.methods.patch.weights import affine_weights, error_gram, mix

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facesketch.arrays import Rgb
-from facesketch.geometry import CANVAS
+from facesketch.imaging.arrays import Rgb
+from facesketch.imaging.geometry import CANVAS
 from facesketch.methods.base import Job
 from facesketch.methods.patch import base
 from facesketch.methods.patch.field import Layer, choose
 from facesketch.methods.patch.grid import PatchGrid
 from facesketch.methods.patch.neighbours import Matches
-from facesketch.settings import setting
+from facesketch.runtime.settings import setting
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facesketch.arrays import Grey, Rgb
-from facesketch.geometry import CANVAS
+from facesketch.imaging.arrays import Grey, Rgb
+from facesketch.imaging.geometry import CANVAS
 from facesketch.methods.base import Job
 from facesketch.methods.patch import base
 from facesketch.methods.patch.blending import cut
 from facesketch.methods.patch.grid import PatchGrid
 from facesketch.methods.patch.weights import error_gram, mix, simplex_weights
-from facesketch.settings import setting
+from facesketch.runtime.settings import setting
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from facesketch.methods.base import Job
-from facesketch.methods.kernel import kernel
 from facesketch.methods.patch.grid import PatchGrid
+from facesketch.runtime.kernel import kernel
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facesketch.arrays import Grey, Points, Rgb
 from facesketch.face.landmarks import fit_face
-from facesketch.geometry import CANVAS, Pyramid, blur
-from facesketch.images import to_grey
+from facesketch.imaging.arrays import Grey, Points, Rgb
+from facesketch.imaging.geometry import CANVAS, Pyramid, blur
+from facesketch.imaging.images import to_grey
 from facesketch.methods.base import Job
 from facesketch.methods.patch import base, sift
 from facesketch.methods.patch.grid import PatchGrid
 from facesketch.methods.patch.mrf import Mrf, MrfSettings
 from facesketch.methods.patch.neighbours import Matches
-from facesketch.settings import setting
+from facesketch.runtime.settings import setting
 from facesketch.style.style import Style
 
 _FACE = np.s_[100:200, 60:140]

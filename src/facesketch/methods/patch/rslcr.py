@@ -9,14 +9,14 @@ from typing import Literal
 import numpy as np
 import scipy.linalg
 
-from facesketch import progress
-from facesketch.arrays import Rgb
 from facesketch.errors import SettingError
+from facesketch.imaging.arrays import Rgb
 from facesketch.methods.base import Job
 from facesketch.methods.patch import base
 from facesketch.methods.patch.neighbours import Matches
 from facesketch.methods.patch.weights import TINY, mix
-from facesketch.settings import setting
+from facesketch.runtime import progress
+from facesketch.runtime.settings import setting
 from facesketch.style.cache import derived
 from facesketch.style.style import Style
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facesketch.arrays import Grey
+from facesketch.imaging.arrays import Grey
 from facesketch.methods.patch.grid import PatchGrid
 
 _GREY_LEVEL = 1 / 255

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facesketch import progress
-from facesketch.arrays import Rgb
+from facesketch.imaging.arrays import Rgb
 from facesketch.methods.base import Job
-from facesketch.methods.kernel import kernel
 from facesketch.methods.patch import base, sparse
 from facesketch.methods.patch.field import Layer, choose
 from facesketch.methods.patch.mrf import FieldSettings
 from facesketch.methods.patch.neighbours import Matches
-from facesketch.settings import setting
+from facesketch.runtime import progress
+from facesketch.runtime.kernel import kernel
+from facesketch.runtime.settings import setting
 from facesketch.style.cache import derived
 from facesketch.style.style import Style
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from facesketch.arrays import Grey
-from facesketch.geometry import blur
+from facesketch.imaging.arrays import Grey
+from facesketch.imaging.geometry import blur
 
 _CELL = 9  # pixels; 4×4 cells make a descriptor
 _BINS = 8

@@ -8,15 +8,15 @@ from typing import Literal
 
 import numpy as np
 
-from facesketch import progress
-from facesketch.arrays import Grey, Rgb
 from facesketch.errors import SettingError, StyleError
-from facesketch.geometry import CANVAS
+from facesketch.imaging.arrays import Grey, Rgb
+from facesketch.imaging.geometry import CANVAS
 from facesketch.methods import find_method
 from facesketch.methods.base import Job
 from facesketch.methods.patch import base, nmf
 from facesketch.methods.patch.grid import PatchGrid
-from facesketch.settings import Settings, setting
+from facesketch.runtime import progress
+from facesketch.runtime.settings import Settings, setting
 from facesketch.style.cache import derived
 from facesketch.style.style import Style
 

@@ -6,14 +6,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from facesketch.arrays import Rgb
 from facesketch.errors import SettingError
-from facesketch.geometry import CANVAS
+from facesketch.imaging.arrays import Rgb
+from facesketch.imaging.geometry import CANVAS
 from facesketch.methods.base import Job
 from facesketch.methods.patch import base
 from facesketch.methods.patch.grid import PatchGrid
 from facesketch.methods.patch.weights import affine_weights, error_gram, mix
-from facesketch.settings import Settings, setting
+from facesketch.runtime.settings import Settings, setting
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from facesketch.methods.kernel import kernel
 from facesketch.methods.patch.grid import PatchGrid
 from facesketch.methods.patch.neighbours import Bank, Matches
+from facesketch.runtime.kernel import kernel
 
 TINY = 1e-6  # keeps a system solvable when candidates are equal, or equal to the patch
 

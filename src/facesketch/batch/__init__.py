@@ -1,0 +1,1 @@
+"""Many inputs: their outputs' names, resuming, and Dask."""

@@ -1,0 +1,1 @@
+"""Pictures as arrays: their contract, reading, writing, geometry and scores."""

@@ -1,0 +1,71 @@
+"""Directions in a picture, and noise combed along them into strokes.
+
+A flow is H×W×2: (cos 2θ, sin 2θ) times a strength. In that form directions can be added and blurred.
+"""
+
+import functools
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from facesketch.imaging.arrays import Size
+from facesketch.imaging.geometry import blur, coordinates
+
+_NOISE_TILE = 768
+
+
+def gradient(picture: np.ndarray) -> list[np.ndarray]:
+    """The change per pixel along x and along y."""
+    return [cv2.Scharr(picture, -1, *order, scale=1 / 32) for order in ((1, 0), (0, 1))]
+
+
+def edge_flow(picture: np.ndarray, reach: float) -> np.ndarray:
+    """The direction of edges and lines, averaged over `reach` pixels: the structure tensor."""
+    dx, dy = gradient(picture)
+    return blur(cv2.merge([dy * dy - dx * dx, -2 * dx * dy]), reach)
+
+
+class LineIntegral:
+    """Smears pictures along a flow."""
+
+    def __init__(self, flow: np.ndarray) -> None:
+        angle = cv2.phase(*cv2.split(flow)) / 2
+        self._step = cv2.merge(cv2.polarToCart(None, angle))
+        self._here = cv2.merge(coordinates(np.eye(3), angle.shape[::-1]))
+
+    def __call__(self, picture: np.ndarray, distances: Iterable[float]) -> np.ndarray:
+        """Each pass reaches further from the last one's result, so a stroke bends with the flow."""
+        for distance in distances:
+            places = (cv2.scaleAdd(self._step, side, self._here) for side in (distance, -distance))
+            ahead, behind = (
+                cv2.remap(picture, at, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT) for at in places
+            )
+            picture = cv2.addWeighted(ahead + behind, 0.3, picture, 0.4, 0)
+        return picture
+
+
+def noise(size: Size, grain: float, seed: int, length: float = 0, angle: float = 0) -> np.ndarray:
+    """Noise of unit deviation whose specks are `grain` pixels wide, and `length` long at `angle` degrees."""
+    tile = _noise_tile(round(grain, 2), round(length), angle)
+    x, y = np.random.default_rng(seed).integers(_NOISE_TILE, size=2)
+    return tile.take(np.arange(y, y + size[1]), 0, mode="wrap").take(
+        np.arange(x, x + size[0]), 1, mode="wrap"
+    )
+
+
+@functools.lru_cache(maxsize=16)
+def _noise_tile(grain: float, length: float, angle: float) -> np.ndarray:
+    """Filtered in the frequency domain, so that it repeats without a seam."""
+    white = np.random.default_rng([round(100 * grain), round(length)]).standard_normal(
+        (_NOISE_TILE,) * 2, np.float32
+    )
+    u, v = np.fft.rfftfreq(_NOISE_TILE), np.fft.fftfreq(_NOISE_TILE)[:, None]
+    along = u * np.cos(np.radians(angle)) + v * np.sin(np.radians(angle))
+    gain = np.exp(-2 * np.pi**2 * (grain**2 * (u * u + v * v) + (length * along) ** 2)).astype(np.float32)
+    return standardised(np.fft.irfft2(np.fft.rfft2(white) * gain))
+
+
+def standardised(values: np.ndarray) -> np.ndarray:
+    mean, deviation = cv2.meanStdDev(values)
+    return (values - mean.item()) / (deviation.item() + 1e-9)

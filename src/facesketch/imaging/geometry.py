@@ -1,0 +1,136 @@
+"""Transforms between pixel grids, and resampling along them without aliasing."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facesketch.imaging.arrays import Mask, Points, Size, Transform
+
+CANVAS: Size = (200, 250)
+CANVAS_EYES: Points = np.array([[75.0, 125.0], [125.0, 125.0]])
+EYE_DISTANCE = 50.0
+
+
+def size_of(picture: np.ndarray) -> Size:
+    return picture.shape[1], picture.shape[0]
+
+
+def shift(x: float, y: float) -> Transform:
+    return np.array([[1.0, 0, x], [0, 1, y], [0, 0, 1]])
+
+
+def resizing(old: tuple[float, float], new: tuple[float, float]) -> Transform:
+    """The transform of a plain resize, in which the pictures' outer edges coincide."""
+    return shift(-0.5, -0.5) @ np.diag([new[0] / old[0], new[1] / old[1], 1]) @ shift(0.5, 0.5)
+
+
+def similarity(source: Points, target: Points) -> Transform:
+    """The rotation, scale and shift that take two points to two others."""
+    (a, b), (c, d) = source @ [1, 1j], target @ [1, 1j]
+    turn = (d - c) / (b - a)
+    offset = c - turn * a
+    return np.array([[turn.real, -turn.imag, offset.real], [turn.imag, turn.real, offset.imag], [0, 0, 1]])
+
+
+def apply(transform: Transform, points: Points) -> Points:
+    return points @ transform[:2, :2].T + transform[:2, 2]
+
+
+def coordinates(transform: Transform, size: Size) -> tuple[np.ndarray, np.ndarray]:
+    """Where a transform takes each pixel: x and y, H×W each."""
+    x, y = np.arange(size[0], dtype=np.float32), np.arange(size[1], dtype=np.float32)[:, None]
+    u, v = (row[0] * x + (row[1] * y + row[2]) for row in transform[:2].astype(np.float32))
+    return u, v
+
+
+def scale_of(transform: Transform) -> float:
+    return float(np.sqrt(abs(np.linalg.det(transform[:2, :2]))))
+
+
+def corners(size: Size) -> Points:
+    return np.array([[0, 0], [size[0], 0], size, [0, size[1]]]) - 0.5
+
+
+def bounds(points: Points, size: Size, margin: float = 0) -> tuple[int, int, int, int]:
+    """(left, top, right, bottom) of the pixels around some points: inside a picture, and never empty."""
+    low = np.clip(np.floor(points.min(axis=0) + 0.5 - margin), 0, np.subtract(size, 1))
+    high = np.clip(np.ceil(points.max(axis=0) + 0.5 + margin), low + 1, size)
+    return int(low[0]), int(low[1]), int(high[0]), int(high[1])
+
+
+def warp(picture: np.ndarray, transform: Transform, size: Size, fill: float | None = None) -> np.ndarray:
+    """Resample a picture. Outside it lies `fill`, or by default its nearest edge."""
+    scale = scale_of(transform)
+    if scale < 0.75:
+        seen = apply(np.linalg.inv(transform), corners(size))
+        left, top, right, bottom = bounds(seen, size_of(picture), margin=3 / scale)
+        crop = picture[top:bottom, left:right]
+        small = max(1, round(crop.shape[1] * scale)), max(1, round(crop.shape[0] * scale))
+        picture = cv2.resize(crop, small, interpolation=cv2.INTER_AREA)
+        transform = transform @ shift(left, top) @ resizing(small, size_of(crop))
+    border = cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT
+    return cv2.warpAffine(
+        picture, transform[:2], size, flags=cv2.INTER_CUBIC, borderMode=border, borderValue=[fill or 0] * 4
+    )
+
+
+def blur(picture: np.ndarray, sigma: float) -> np.ndarray:
+    """A Gaussian blur whose cost does not grow with sigma."""
+    step = int(sigma / 2)
+    if step < 2:
+        return cv2.GaussianBlur(picture, (0, 0), sigma)
+    width, height = size_of(picture)
+    small = cv2.resize(picture, (-(-width // step), -(-height // step)), interpolation=cv2.INTER_AREA)
+    return cv2.resize(cv2.GaussianBlur(small, (0, 0), sigma / step), (width, height))
+
+
+def smoothstep(values: np.ndarray, low: float, high: float) -> Mask:
+    """0 up to `low`, 1 from `high`, and a smooth step between."""
+    t = np.clip((values - low) / (high - low), 0, 1).astype(np.float32, copy=False)
+    return t * t * (3 - 2 * t)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Pixels to draw on, and where they lie on the photo."""
+
+    size: Size
+    from_photo: Transform
+
+    def to(self, other: Grid) -> Transform:
+        return other.from_photo @ np.linalg.inv(self.from_photo)
+
+    def resized(self, factor: float) -> Grid:
+        size = max(1, round(self.size[0] * factor)), max(1, round(self.size[1] * factor))
+        return Grid(size, resizing(self.size, size) @ self.from_photo)
+
+    def cropped(self, left: int, top: int, right: int, bottom: int) -> Grid:
+        return Grid((right - left, bottom - top), shift(-left, -top) @ self.from_photo)
+
+    def inside(self, source: Size, to_grid: Transform, feather: float) -> Mask:
+        """1 well inside a picture laid on this grid, falling to 0 at its edge over `feather` pixels."""
+        u, v = coordinates(shift(0.5, 0.5) @ np.linalg.inv(to_grid), self.size)
+        depth = np.minimum(np.minimum(u, source[0] - u), np.minimum(v, source[1] - v))
+        return smoothstep(depth * scale_of(to_grid), 0, feather)
+
+
+class Pyramid:
+    """A photo with its halvings, so that many small views of a large photo stay cheap."""
+
+    def __init__(self, photo: np.ndarray) -> None:
+        self.size = size_of(photo)
+        self._levels = {0: photo}
+
+    def _level(self, index: int) -> np.ndarray:
+        if index not in self._levels:
+            above = self._level(index - 1)
+            even = above[: above.shape[0] // 2 * 2, : above.shape[1] // 2 * 2]
+            self._levels[index] = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return self._levels[index]
+
+    def view(self, grid: Grid, fill: float | None = None) -> np.ndarray:
+        halvings = min(-np.log2(scale_of(grid.from_photo) * 0.75), np.log2(min(self.size)))
+        index = max(0, int(halvings))
+        to_photo = resizing((1, 1), (2**index, 2**index))
+        return warp(self._level(index), grid.from_photo @ to_photo, grid.size, fill)

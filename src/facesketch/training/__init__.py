@@ -1,0 +1,1 @@
+"""Training networks on a style's pairs: loops, losses and examples."""
