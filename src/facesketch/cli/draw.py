@@ -43,15 +43,29 @@ def draw(
     ] = None,
     sets: Sets = None,
     aligned: Annotated[bool, typer.Option("--aligned", help=_HELP["aligned"])] = False,
-    frame: Annotated[str, typer.Option(metavar="portrait|photo", help=_HELP["frame"])] = _DEFAULT.frame,
+    frame: Annotated[
+        str, typer.Option(metavar="portrait|photo|square|round", help=_HELP["frame"])
+    ] = _DEFAULT.frame,
     size: Annotated[int | None, typer.Option(metavar="HEIGHT", min=1, help="The output's height.")] = None,
-    face: Annotated[str, typer.Option(metavar="largest|all|N", help=_HELP["face"])] = _DEFAULT.face,
+    face: Annotated[str, typer.Option(metavar="largest|all|none|N,N", help=_HELP["face"])] = _DEFAULT.face,
     detail: Annotated[float, typer.Option(metavar="0..2", help=_HELP["detail"])] = _DEFAULT.detail,
     darkness: Annotated[float, typer.Option(metavar="0.25..3", help=_HELP["darkness"])] = _DEFAULT.darkness,
     background: Annotated[
         str, typer.Option(metavar="blank|drawn", help=_HELP["background"])
     ] = _DEFAULT.background,
     transparent: Annotated[bool, typer.Option("--transparent", help=_HELP["transparent"])] = False,
+    cutout: Annotated[bool, typer.Option("--cutout", help=_HELP["cutout"])] = False,
+    paper: Annotated[str, typer.Option(metavar="NAME|SIZE", help=_HELP["paper"], show_default=False)] = "",
+    dpi: Annotated[int | None, typer.Option(min=1, help="The resolution. Default: 300 on a paper.")] = None,
+    colour: Annotated[
+        str, typer.Option("--colour", "--color", metavar="none|photo|COLOUR", help=_HELP["colour"])
+    ] = _DEFAULT.colour,
+    paper_colour: Annotated[
+        str, typer.Option("--paper-colour", "--paper-color", metavar="COLOUR", help=_HELP["paper_colour"])
+    ] = _DEFAULT.paper_colour,
+    timelapse: Annotated[
+        float, typer.Option(metavar="SECONDS", help=_HELP["timelapse"], show_default=False)
+    ] = 0,
     as_json: Json = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
     device: Device = "cpu",
@@ -61,7 +75,9 @@ def draw(
     """Draw photos as pencil sketches."""
     options = DrawOptions.parse(
         {"aligned": aligned, "frame": frame, "size": size or 0, "face": face, "detail": detail}
-        | {"darkness": darkness, "background": background, "transparent": transparent}
+        | {"darkness": darkness, "background": background, "transparent": transparent, "cutout": cutout}
+        | {"paper": paper, "dpi": dpi or 0, "colour": colour, "paper_colour": paper_colour}
+        | {"timelapse": timelapse}
     )
     settings = parse_sets(sets)
 

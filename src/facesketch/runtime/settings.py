@@ -1,6 +1,7 @@
 """Settings dataclasses that describe and check themselves, from Python values or from text."""
 
 import dataclasses
+import functools
 import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
@@ -71,11 +72,12 @@ class Settings:
             object.__setattr__(self, field.name, field.check(getattr(self, field.name)))
 
     @classmethod
+    @functools.cache
     def describe(cls) -> list[Description]:
         hints = get_type_hints(cls)
         described = []
         for field in dataclasses.fields(cls):
-            hint = hints[field.name]
+            hint = getattr(hints[field.name], "__value__", hints[field.name])  # through a type alias
             choices = get_args(hint) if get_origin(hint) is Literal else ()
             kind = str if choices else hint
             described.append(Description(field.name, kind, field.default, choices=choices, **field.metadata))

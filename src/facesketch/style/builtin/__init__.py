@@ -1,0 +1,34 @@
+"""The built-in styles. Those that were learned have their weights and pairs in a file of the same name."""
+
+from typing import Any
+
+_FREE = "MIT"
+_LEARNED = "non-commercial research only"
+
+STYLES: dict[str, dict[str, Any]] = {
+    "pencil": {
+        "description": "Soft pencil with dark hair, after the artist of the CUHK student set",
+        "licence": _LEARNED,
+        "method": "network",
+        "strokes": {},
+    },
+    "outline": {
+        "description": "Light outlines and little shading, after FS2K's first artist",
+        "licence": _LEARNED,
+        "method": "network",
+        "strokes": {"width": 2.2, "shading": 0.3, "smudge": 0.1},
+    },
+    "bold": {
+        "description": "Broad, heavy strokes, after FS2K's second artist",
+        "licence": _LEARNED,
+        "method": "network",
+        "strokes": {"width": 3.5, "pressure": 0.8, "smudge": 0.1, "grain": 1.0},
+    },
+    "fine": {
+        "description": "A sharp point and fine strands, after FS2K's third artist",
+        "licence": _LEARNED,
+        "method": "network",
+        "strokes": {"width": 1.0, "pressure": 0.6, "smudge": 0.15, "grain": 0.3},
+    },
+}
+"""`strokes` holds the fields of `StrokeSettings` that differ from the defaults."""
