@@ -32,9 +32,14 @@ def _colour_statistics(device: torch.device) -> Tensor:
 
 
 def features(
-    pictures: Tensor, layers: Sequence[str], network: str = "vgg16", dtype: torch.dtype = torch.float32
+    pictures: Tensor,
+    layers: Sequence[str],
+    network: str = "vgg16",
+    dtype: torch.dtype = torch.float32,
+    round_up: bool = True,
 ) -> list[Tensor]:
-    """The maps after the ReLU of each layer, channels-last. Pooling rounds up, as in the paper's Table 1."""
+    """The maps after the ReLU of each layer, channels-last. Pooling rounds an odd side up in Sheng et al.'s
+    Table 1, and down in torchvision."""
     mean, deviation = _colour_statistics(pictures.device)
     x = ((pictures - mean) / deviation).to(dtype).contiguous(memory_format=torch.channels_last)
     found: dict[str, Tensor] = {}
@@ -42,7 +47,7 @@ def features(
         if all(wanted in found for wanted in layers):
             break
         if layer.endswith("_1") and found:
-            x = functional.max_pool2d(x, 2, ceil_mode=True)
+            x = functional.max_pool2d(x, 2, ceil_mode=round_up)
         weight, bias = _weights(model, layer, str(pictures.device), dtype)
         x = found[layer] = functional.conv2d(x, weight, bias, padding=1).relu_()
     return [found[layer] for layer in layers]
