@@ -2,8 +2,20 @@
 
 import numpy as np
 
-from facesketch.imaging.arrays import Mask, Transform
-from facesketch.imaging.geometry import CANVAS, Grid, Pyramid, apply, corners, resizing, scale_of, shift, warp
+from facesketch.errors import ImageError
+from facesketch.imaging.arrays import Mask, Size, Transform
+from facesketch.imaging.geometry import (
+    CANVAS,
+    Grid,
+    Pyramid,
+    apply,
+    corners,
+    resizing,
+    scale_of,
+    shift,
+    size_of,
+    warp,
+)
 from facesketch.nets import models, tflite
 
 _INPUT = 256
@@ -51,3 +63,25 @@ class PersonMask:
             reached = grid.inside(self._body.size, self._body.to(grid), feather=1e-3)
             mask = near * mask + (1 - near) * reached * self._segmented(self._body, grid)
         return mask
+
+
+class GivenMask:
+    """The user's mask, which may be of another size than the photo."""
+
+    def __init__(self, mask: Mask, photo: Size) -> None:
+        width, height = size = size_of(mask)
+        if abs(width * photo[1] - height * photo[0]) > max(*size, *photo):  # more than a pixel's rounding
+            raise ImageError(
+                "the mask is {}×{}, which has not the proportions of the {}×{} photo".format(*size, *photo)
+            )
+        if mask.max() < 0.5:
+            raise ImageError("the mask has no white part; it must be white where the subject is")
+        self._mask, self._to_photo = Pyramid(mask), resizing(size, photo)
+
+    def on(self, grid: Grid) -> Mask:
+        return self._mask.view(Grid(grid.size, grid.from_photo @ self._to_photo)).clip(0, 1)
+
+
+class WholeMask:
+    def on(self, grid: Grid) -> Mask:
+        return np.ones(grid.size[::-1], np.float32)

@@ -1,78 +1,35 @@
 """A portrait: the photo, the faces to draw and the grid to draw them on."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 
 from facesketch.errors import ImageError, NoFaceError
 from facesketch.face.detection import find_faces, largest_face
-from facesketch.face.landmarks import Face, fit_face
-from facesketch.face.mask import PersonMask
-from facesketch.imaging.arrays import Mask, Rgb, Transform
+from facesketch.face.landmarks import Face
+from facesketch.face.mask import GivenMask
+from facesketch.face.sitter import Sitter
+from facesketch.imaging.arrays import Mask, Rgb
 from facesketch.imaging.geometry import (
     CANVAS,
-    CANVAS_EYES,
     Grid,
     Pyramid,
     apply,
     blur,
     bounds,
     coordinates,
-    corners,
-    scale_of,
-    shift,
     smoothstep,
 )
 from facesketch.options import DrawOptions
 
+__all__ = ["Portrait", "Sitter"]
+
 PORTRAIT_HEIGHT = 1000
 MAX_FACES = 200
 
-# A little wider than the canvas, which cuts off full hair and the shoulders.
-_FRAME = (240, 300)
-_EYE_LINE = 132
 _EDGE_FADE = 20  # canvas pixels
 _NEIGHBOURS = 10
-
-
-class Sitter:
-    """One person in a photo. The mesh and the mask are worked out when a method first asks."""
-
-    def __init__(
-        self, photo: Pyramid, to_canvas: Transform, face: Face | None = None, aligned: bool = False
-    ) -> None:
-        self.photo = photo
-        self.aligned = aligned  # the photo came on the canvas, and the tone is wanted as it is
-        self.canvas = Grid(CANVAS, to_canvas)
-        self._face = face
-
-    @cached_property
-    def face(self) -> Face:
-        return self._face or fit_face(self.photo, self.canvas.from_photo, passes=1)
-
-    @cached_property
-    def mask(self) -> PersonMask:
-        return PersonMask(self.photo, self.canvas.from_photo)
-
-    @property
-    def frame(self) -> Grid:
-        """The upright head-and-shoulders crop. A turned head is wider, and gets more room."""
-        room = 1 + 0.55 * np.sin(np.radians(self.face.yaw)) ** 2
-        middle = apply(self.canvas.from_photo, self.face.head_centre)[0]
-        shrink = np.diag([1 / room, 1 / room, 1])
-        placed = shift(_FRAME[0] / 2, _EYE_LINE) @ shrink @ shift(-middle, -CANVAS_EYES[0, 1])
-        to_frame = placed @ self.canvas.from_photo
-        # Where a tight photo leaves bare paper on one side, half of it moves to the other.
-        covered = apply(
-            to_frame, (corners(self.photo.size) + np.roll(corners(self.photo.size), 1, axis=0)) / 2
-        )
-        before, after = np.maximum(covered.min(axis=0), 0), np.maximum(_FRAME - covered.max(axis=0), 0)
-        return Grid(_FRAME, shift(*np.clip((after - before) / 2, -25, (25, 0))) @ to_frame)
-
-    def zoom(self, grid: Grid) -> float:
-        """How many of a grid's pixels one pixel of this person's canvas spans."""
-        return scale_of(self.canvas.to(grid))
 
 
 @dataclass(frozen=True)
@@ -84,19 +41,29 @@ class Portrait:
     options: DrawOptions
 
     @classmethod
-    def of(cls, photo: Rgb, options: DrawOptions) -> Portrait:
+    def of(cls, photo: Rgb, options: DrawOptions, mask: Mask | None = None) -> Portrait:
+        """`mask` is 1 where the subject is, and replaces the found one."""
         pyramid = Pyramid(photo)
-        return cls.framed(pyramid, [] if options.aligned else find_faces(pyramid), options)
+        searched = not options.aligned and options.face != "none"
+        return cls.framed(pyramid, find_faces(pyramid) if searched else [], options, mask)
 
     @classmethod
-    def framed(cls, photo: Pyramid, faces: list[Face], options: DrawOptions) -> Portrait:
+    def framed(
+        cls, photo: Pyramid, faces: list[Face], options: DrawOptions, mask: Mask | None = None
+    ) -> Portrait:
         """A portrait from faces found before, so that one photo is searched once for many drawings."""
         if options.aligned:
             if photo.size != CANVAS:
                 raise ImageError("an aligned picture is 200×250, but this one is {}×{}".format(*photo.size))
             sitters = [Sitter(photo, np.eye(3), aligned=True)]
+        elif options.face == "none":
+            faces, sitters = [], [Sitter.whole(photo)]
         else:
             sitters = [Sitter(photo, face.to_canvas, face) for face in _chosen(faces, options.face)]
+        if mask is not None:
+            given = GivenMask(mask, photo.size)
+            for sitter in sitters:
+                sitter.mask = given
         if options.aligned or options.frame == "photo":
             frame, height = Grid(photo.size, np.eye(3)), photo.size[1]
         else:
@@ -105,7 +72,7 @@ class Portrait:
 
     def coverage(self, sitter: Sitter, grid: Grid) -> Mask:
         """How much of a sitter's drawing reaches the paper."""
-        kept = self.share(sitter, grid) * self.vignette(sitter, grid)
+        kept = self.share(sitter, grid) * self.fade(sitter, grid)
         if self.options.background == "drawn":
             return kept
         # Wider than the mask, which cuts curls: the method itself decides where the hair ends.
@@ -114,7 +81,7 @@ class Portrait:
 
     def extent(self, sitter: Sitter, grid: Grid) -> tuple[int, int, int, int]:
         """The part of a grid that a sitter reaches, so that a group costs no more than its people."""
-        if self.options.frame != "photo":
+        if self.options.frame != "photo" or sitter.face is None:
             return 0, 0, *grid.size
         small = grid.resized(min(1, 256 / max(grid.size)))
         ys, xs = np.nonzero(self.coverage(sitter, small) > 0.004)
@@ -123,7 +90,7 @@ class Portrait:
         )
         return bounds(points, grid.size, margin=24 * sitter.zoom(grid) + grid.size[0] / small.size[0])
 
-    def vignette(self, sitter: Sitter, grid: Grid) -> Mask:
+    def fade(self, sitter: Sitter, grid: Grid) -> Mask:
         """Fades a drawing out where the photo ends inside the frame, and at the frame's own edge."""
         if self.options.aligned or self.options.frame == "photo":
             return np.ones(grid.size[::-1], np.float32)
@@ -133,7 +100,7 @@ class Portrait:
 
     def share(self, sitter: Sitter, grid: Grid) -> Mask:
         """Where a sitter, and no other face that was found, is the nearest. All the shares sum to 1."""
-        if len(self.faces) < 2:
+        if sitter.face is None or len(self.faces) < 2:
             return np.ones(grid.size[::-1], np.float32)
         total = reduce(np.logaddexp, (_claim(face, grid) for face in _rivals(sitter.face, self.faces, grid)))
         return np.exp(_claim(sitter.face, grid) - total)
@@ -159,13 +126,14 @@ def _rivals(own: Face, faces: list[Face], grid: Grid) -> list[Face]:
 
 def _chosen(faces: list[Face], choice: str) -> list[Face]:
     if not faces:
-        raise NoFaceError("no face was found")
+        raise NoFaceError("no face was found; to draw the whole picture, use --face none")
     if choice == "largest":
         return [largest_face(faces)]
     if choice == "all":
         if len(faces) > MAX_FACES:
             raise ImageError(f"the picture has {len(faces)} faces, past the limit of {MAX_FACES}")
         return faces
-    if int(choice) > len(faces):
-        raise NoFaceError(f"face {choice} was asked for, but the picture has {len(faces)}")
-    return [faces[int(choice) - 1]]
+    numbers = [int(each) for each in choice.split(",")]
+    if max(numbers) > len(faces):
+        raise NoFaceError(f"face {max(numbers)} was asked for, but the picture has {len(faces)}")
+    return [faces[number - 1] for number in numbers]

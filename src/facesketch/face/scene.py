@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from facesketch.face.portrait import Sitter
+from facesketch.face.sitter import Sitter
 from facesketch.imaging.arrays import Mask, Rgb, Transform
 from facesketch.imaging.geometry import Grid, Pyramid, apply, coordinates, size_of
 
@@ -29,12 +29,12 @@ class Scene:
     @classmethod
     def of(cls, sitter: Sitter, grid: Grid) -> Scene:
         small = sitter.canvas.resized(0.2)
-        ys, xs = np.nonzero(sitter.face.oval(small) > 0.9)
-        if len(ys) < 20:  # a picture that came as aligned, with no face in it
+        ys, xs = np.nonzero(sitter.oval(small) > 0.9)
+        if len(ys) < 20:  # no face: the middle of the picture stands in
             ys, xs = np.mgrid[20:38, 13:27].reshape(2, -1)
         places = apply(small.to(sitter.canvas), np.column_stack([xs, ys])).astype(np.float32)
         photo, skin = sitter.photo.view(grid), sitter.photo.view(small)[ys, xs]
-        return cls(photo, sitter.mask.on(grid), sitter.face.oval(grid), grid.to(sitter.canvas), skin, places)
+        return cls(photo, sitter.mask.on(grid), sitter.oval(grid), grid.to(sitter.canvas), skin, places)
 
     @classmethod
     def aligned(cls, photo: Rgb) -> Scene:
