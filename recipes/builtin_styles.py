@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 
 from facesketch import Style
-from facesketch.nets.unet import UNet
+from facesketch.nets.torch_unet import UNet
 from facesketch.runtime import progress
 from facesketch.runtime.files import cache_folder
 from facesketch.style.manifest import BUILTIN, BUILTIN_FOLDER
@@ -65,7 +65,7 @@ def main() -> None:
         for name, folder in folders.items()
     }
     torch.manual_seed(0)
-    network, taught = UNet(hands=len(BUILTIN)), lessons(styles)
+    network, taught = UNet(styles=len(BUILTIN)), lessons(styles)
     loop.run(UNetLearner(network, taught, FRESH_RATE), minutes, checkpoint, checkpoint.with_suffix(".png"), 0)
     exported = {name: network.export(hand) for hand, name in enumerate(BUILTIN)}
 

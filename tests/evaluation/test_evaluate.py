@@ -119,7 +119,7 @@ def test_a_study_refuses_a_folder_in_which_a_smaller_run_left_earlier_drawings(s
 def test_drawings_are_made_again_after_their_code_or_weights_change(
     split, tmp_path, evaluate, drawn, monkeypatch
 ):
-    from facesketch.nets.unet import UNet
+    from facesketch.nets.torch_unet import UNet
 
     def drawings_after(edited=None, addition=""):
         if edited:
@@ -219,7 +219,7 @@ def test_k_fold_tests_each_pair_once_with_all_the_other_folds(split):
 @pytest.mark.parametrize("protocol", ["k-fold", "leave-one-out"])
 @pytest.mark.parametrize("start", [[], ["--style", "pencil"]])
 def test_each_fold_is_trained_once_and_without_its_test_pairs(split, evaluate, monkeypatch, protocol, start):
-    from facesketch.nets import unet
+    from facesketch.nets import torch_unet
     from facesketch.training import train as training
 
     lessons = []
@@ -227,7 +227,7 @@ def test_each_fold_is_trained_once_and_without_its_test_pairs(split, evaluate, m
     def train(style, options, device):
         assert (options.from_scratch, options.minutes) == (not start, 3)
         lessons.append({pair.name for pair in style.pairs})
-        return dataclasses.replace(style, weights={"network": unet.UNet().export()})
+        return dataclasses.replace(style, weights={"network": torch_unet.UNet().export()})
 
     monkeypatch.setattr(training, "train", train)
     for _ in range(2):

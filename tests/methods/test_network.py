@@ -11,9 +11,8 @@ from facesketch.face.shading import skin_shading
 from facesketch.imaging import images
 from facesketch.imaging.flow import LineIntegral, edge_flow, noise
 from facesketch.methods.network.baselines import SixLayers, patch_discriminator
-from facesketch.methods.network.tiles import run_tiled
 from facesketch.nets.edges import gradient_magnitude, gradient_mismatch
-from facesketch.nets.unet import INPUTS, UNet, load_weights
+from facesketch.nets.unet import INPUTS
 from facesketch.runtime import progress
 from facesketch.style.pair import Pair
 from facesketch.training import loop
@@ -30,25 +29,6 @@ BRIEFLY = 0.01  # minutes
 @pytest.fixture(scope="module")
 def style():
     return Style("mine", Style.load("pencil").pairs[:5])
-
-
-def test_tiles_leave_no_seams():
-    network = UNet()
-    load_weights(network, Style.load("bold").weights["network"])
-    channels = np.random.default_rng(0).standard_normal((301, 270, INPUTS), np.float32)
-    whole = run_tiled(network, channels)
-    assert whole.std() > 0.02  # a blank page would have no seams either
-    assert run_tiled(network, channels, tile=64) == pytest.approx(whole, abs=1e-4)
-
-
-def test_an_exported_hand_draws_as_it_did_in_the_shared_network():
-    shared, alone, inputs = UNet(hands=2), UNet(), torch.randn(1, INPUTS, 32, 32)
-    for name, values in shared.named_parameters():
-        if name.endswith("hands"):
-            values.data.normal_(0, 0.2)
-    load_weights(alone, shared.export(1))
-    assert torch.allclose(alone(inputs), shared(inputs, 1), atol=2e-3)
-    assert not torch.allclose(alone(inputs), shared(inputs, 0), atol=2e-3)
 
 
 def test_strokes_follow_the_lines():

@@ -1,90 +1,124 @@
-"""The drawing network: a U-Net of plain convolutions, so that a pixel depends on its surroundings alone."""
+"""The drawing network: a U-Net of plain convolutions, so that a pixel depends on its surroundings alone.
 
+`LAYERS` and `forward` are its one definition. OpenCV runs it here, and torch in `torch_unet`.
+"""
+
+import functools
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Protocol, Self
 
-import safetensors.torch
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+import cv2
+import numpy as np
+import safetensors.numpy
 
 from facesketch.errors import StyleError
+from facesketch.imaging.arrays import Grey
+from facesketch.nets import onnx
+lazy from facesketch.nets import torch_unet
 
 INPUTS = 10
 STRIDE = 8  # sides and tile corners are multiples of this
 REACH = 80  # no output depends on an input further away
+BLANK = 0.9  # the drawing is this less the last layer's output
+DAMAGED = "the style's weights are damaged, or are for another network"
+
+_lock = threading.Lock()  # an OpenCV network keeps its input and outputs in itself
+
+type Runner = Callable[[np.ndarray], Grey]
+"""From H×W×`INPUTS`, with sides that are multiples of `STRIDE`, to the drawing, which may overshoot 0..1."""
 
 
-class Convolution(nn.Conv2d):
-    """With `hands`, each of that many styles has its own gain and bias on the shared filters."""
-
-    def __init__(self, inputs: int, outputs: int, hands: int, stride: int = 1, size: int = 3) -> None:
-        super().__init__(inputs, outputs, size, stride, padding=size // 2)
-        self.hands = nn.Parameter(torch.zeros(hands, 2, outputs)) if hands else None
-
-    def in_hand(self, hand: int) -> tuple[Tensor, Tensor]:
-        assert self.bias is not None
-        if self.hands is None:
-            return self.weight, self.bias
-        gain, bias = self.hands[hand]
-        return self.weight * (1 + gain).view(-1, 1, 1, 1), self.bias + bias
-
-    def forward(self, x: Tensor, hand: int = 0) -> Tensor:
-        return functional.conv2d(x, *self.in_hand(hand), self.stride, self.padding)
+@dataclass(frozen=True)
+class Layer:
+    inputs: int
+    outputs: int
+    size: int = 3
+    stride: int = 1
 
 
-class UNet(nn.Module):
-    def __init__(self, hands: int = 0) -> None:
-        super().__init__()
-        widths = 16, 32, 64, 96
-        steps = list(pairwise(widths))
-        self.first = Convolution(INPUTS, widths[0], hands)
-        self.down = nn.ModuleList(Convolution(fine, coarse, hands, stride=2) for fine, coarse in steps)
-        self.encode = nn.ModuleList(Convolution(coarse, coarse, hands) for _, coarse in steps)
-        self.middle = nn.ModuleList(Convolution(widths[-1], widths[-1], hands) for _ in range(4))
-        self.up = nn.ModuleList(Convolution(coarse, 4 * fine, hands, size=1) for fine, coarse in steps)
-        self.decode = nn.ModuleList(Convolution(fine, fine, hands) for fine, _ in steps)
-        self.refine = nn.ModuleList(Convolution(fine, fine, hands) for fine, _ in steps[1:])
-        self.last = Convolution(widths[0], 1, hands)
-        self.to(memory_format=torch.channels_last)
-
-    def forward(self, x: Tensor, hand: int = 0) -> Tensor:
-        """The drawing, which may overshoot 0..1."""
-        x = self.first(x, hand).relu_()
-        skips = []
-        for down, encode in zip(self.down, self.encode, strict=True):
-            skips.append(x)
-            x = down(x, hand).relu_()
-            x = x + encode(x, hand).relu_()
-        for block in 0, 2:
-            x = x + self.middle[block + 1](self.middle[block](x, hand).relu_(), hand)
-        for level in reversed(range(len(skips))):
-            x = (skips[level] + _doubled(self.up[level](x, hand))).relu_()
-            detail = self.decode[level](x, hand).relu_()
-            x = x + self.refine[level - 1](detail, hand) if level else detail
-        return 0.9 - self.last(x, hand).float()
-
-    def export(self, hand: int = 0) -> bytes:
-        """One hand's plain weights, as half-precision safetensors."""
-        tensors = {}
-        for name, layer in self.named_modules():
-            if isinstance(layer, Convolution):
-                tensors[f"{name}.weight"], tensors[f"{name}.bias"] = layer.in_hand(hand)
-        return save_weights(tensors)
+_WIDTHS = 16, 32, 64, 96
+_LEVELS = list(enumerate(pairwise(_WIDTHS)))
+LAYERS = {
+    "first": Layer(INPUTS, _WIDTHS[0]),
+    **{f"down.{level}": Layer(fine, coarse, stride=2) for level, (fine, coarse) in _LEVELS},
+    **{f"encode.{level}": Layer(coarse, coarse) for level, (_, coarse) in _LEVELS},
+    **{f"middle.{index}": Layer(_WIDTHS[-1], _WIDTHS[-1]) for index in range(4)},
+    **{f"up.{level}": Layer(coarse, 4 * fine, size=1) for level, (fine, coarse) in _LEVELS},
+    **{f"decode.{level}": Layer(fine, fine) for level, (fine, _) in _LEVELS},
+    **{f"refine.{level - 1}": Layer(fine, fine) for level, (fine, _) in _LEVELS[1:]},
+    "last": Layer(_WIDTHS[0], 1),
+}
 
 
-def _doubled(x: Tensor) -> Tensor:
-    """Each pixel's channels as four pixels: a pixel shuffle that stays channels-last."""
-    count, channels, height, width = x.shape
-    cells = x.permute(0, 2, 3, 1).reshape(count, height, width, 2, channels // 2).transpose(2, 3)
-    return cells.reshape(count, 2 * height, 2 * width, channels // 4).permute(0, 3, 1, 2)
+class Maps(Protocol):
+    def __add__(self, other: Self, /) -> Self: ...
+    def relu_(self) -> Self: ...
 
 
-def save_weights(tensors: dict[str, Tensor]) -> bytes:
-    return safetensors.torch.save({name: t.detach().half().cpu().contiguous() for name, t in tensors.items()})
+def forward[T: Maps](x: T, convolve: Callable[[str, T], T], pixel_shuffle: Callable[[T], T]) -> T:
+    """The last layer's output, in whatever library supplies the two operations."""
+    x = convolve("first", x).relu_()
+    skips = []
+    for level, _ in _LEVELS:
+        skips.append(x)
+        x = convolve(f"down.{level}", x).relu_()
+        x = x + convolve(f"encode.{level}", x).relu_()
+    for block in 0, 2:
+        x = x + convolve(f"middle.{block + 1}", convolve(f"middle.{block}", x).relu_())
+    for level, _ in reversed(_LEVELS):
+        x = (skips[level] + pixel_shuffle(convolve(f"up.{level}", x))).relu_()
+        detail = convolve(f"decode.{level}", x).relu_()
+        x = x + convolve(f"refine.{level - 1}", detail) if level else detail
+    return convolve("last", x)
 
 
-def load_weights(network: nn.Module, content: bytes) -> None:
+def load(weights: bytes, device: str = "cpu") -> Runner:
+    """A style's network, which threads may share. Only a GPU needs torch."""
+    if device == "cpu":
+        return functools.partial(_run, _as_onnx(read_weights(weights)))
+    return torch_unet.UNet.of(weights).to(device).run
+
+
+def read_weights(content: bytes) -> dict[str, np.ndarray]:
+    wanted: dict[str, tuple[int, ...]] = {}
+    for name, layer in LAYERS.items():
+        wanted[f"{name}.weight"] = layer.outputs, layer.inputs, layer.size, layer.size
+        wanted[f"{name}.bias"] = (layer.outputs,)
     try:
-        network.load_state_dict(safetensors.torch.load(content))
-    except (safetensors.SafetensorError, RuntimeError) as error:
-        raise StyleError("the style's weights are damaged, or are for another network") from error
+        arrays = {name: array.astype(np.float32) for name, array in safetensors.numpy.load(content).items()}
+    except (safetensors.SafetensorError, KeyError) as error:  # the second, for a type that NumPy lacks
+        raise StyleError(DAMAGED) from error
+    shapes = {name: array.shape for name, array in arrays.items() if np.isfinite(array).all()}
+    if shapes != wanted:
+        raise StyleError(DAMAGED)
+    return arrays
+
+
+def _as_onnx(arrays: dict[str, np.ndarray]) -> bytes:
+    graph = onnx.Graph(INPUTS)
+
+    def convolve(name: str, x: onnx.Value) -> onnx.Value:
+        size, stride = LAYERS[name].size, LAYERS[name].stride
+        filters = arrays[f"{name}.weight"], arrays[f"{name}.bias"]
+        return graph.apply(
+            "Conv", x, *filters, kernel_shape=[size] * 2, strides=[stride] * 2, pads=[size // 2] * 4
+        )
+
+    ink = forward(graph.input, convolve, lambda x: graph.apply("DepthToSpace", x, blocksize=2))
+    return graph.model(ink, 1)
+
+
+@functools.lru_cache(maxsize=1)  # a network keeps its buffers, 530 bytes for each pixel
+def _network(model: bytes) -> cv2.dnn.Net:
+    return cv2.dnn.readNetFromONNX(np.frombuffer(model, np.uint8))
+
+
+def _run(model: bytes, channels: np.ndarray) -> Grey:
+    planes = np.ascontiguousarray(channels.transpose(2, 0, 1)[None])
+    with _lock:
+        network = _network(model)
+        network.setInput(planes)
+        return BLANK - network.forward()[0, 0]

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from facesketch.imaging.images import to_grey
 from facesketch.methods.network.baselines import Generator, SixLayers, drawn_by, patch_discriminator
-from facesketch.nets.unet import save_weights
+from facesketch.nets.torch_unet import save_weights
 from facesketch.nets.vgg import as_tensor
 from facesketch.style.pair import Pair
 from facesketch.training.loop import Learner, Trial

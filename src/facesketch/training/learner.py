@@ -1,6 +1,7 @@
 """Teaches the U-Net one hand, or several at once."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,7 +11,8 @@ from facesketch.imaging.images import to_grey
 from facesketch.imaging.optical_flow import moved, offsets
 from facesketch.methods.network.inputs import channels
 from facesketch.methods.network.tiles import run_tiled
-from facesketch.nets.unet import INPUTS, UNet
+from facesketch.nets.torch_unet import UNet
+from facesketch.nets.unet import INPUTS
 from facesketch.nets.vgg import features
 from facesketch.training.critic import Critic
 from facesketch.training.lessons import Lesson, batches
@@ -67,7 +69,7 @@ class UNetLearner(Learner):
         return [
             (
                 to_grey(each.scene.photo),
-                run_tiled(self.network, channels(each.scene), lesson.hand),
+                run_tiled(partial(self.network.run, style=lesson.hand), channels(each.scene)),
                 each.sketch,
             )
             for lesson in self.lessons

@@ -12,7 +12,8 @@ from facesketch.errors import StyleError
 from facesketch.imaging import metrics
 from facesketch.methods.network.inputs import channels
 from facesketch.methods.network.tiles import run_tiled
-from facesketch.nets.unet import UNet, load_weights
+from facesketch.nets import unet
+from facesketch.nets.torch_unet import UNet
 from facesketch.runtime import progress
 from facesketch.runtime.devices import check_device
 from facesketch.runtime.files import cache_folder
@@ -74,10 +75,10 @@ def _network_learner(style: Style, from_scratch: bool, device: str) -> tuple[Sty
         if style.licence.endswith(_BORROWED):
             style = replace(style, licence=style.licence.removesuffix(_BORROWED), inherited=())
     elif "network" in style.weights:
-        load_weights(network, style.weights["network"])
+        network = UNet.of(style.weights["network"])
     else:
         nearest = max(map(Style.load, BUILTIN), key=lambda builtin: _fit(builtin, examples[:6]))
-        load_weights(network, nearest.weights["network"])
+        network = UNet.of(nearest.weights["network"])
         style = replace(
             style, licence=style.licence + _BORROWED, inherited=[*style.inherited, *nearest.fingerprints]
         )
@@ -89,7 +90,6 @@ def _network_learner(style: Style, from_scratch: bool, device: str) -> tuple[Sty
 
 
 def _fit(builtin: Style, examples: list[Example]) -> float:
-    network = UNet()
-    load_weights(network, builtin.weights["network"])
+    network = unet.load(builtin.weights["network"])
     drawn = ((run_tiled(network, channels(each.scene)), each.sketch) for each in examples)
     return fmean(metrics.fsim(*pair) + metrics.scoot(*pair) for pair in drawn)

@@ -15,7 +15,7 @@ from facesketch.methods.network.tiles import run_shifted
 from facesketch.methods.neural.bank import Bank
 from facesketch.methods.neural.matches import Matches, vote
 from facesketch.nets.edges import gradient_magnitude_of
-from facesketch.nets.unet import UNet
+from facesketch.nets.unet import Runner
 from facesketch.runtime import progress
 from facesketch.style.cache import derived
 from facesketch.style.style import Style
@@ -35,7 +35,7 @@ class Habits:
 class MovedBank(Bank):
     """Each pair is prepared from itself and the network alone, so any one may be left out."""
 
-    def __init__(self, style: Style, model: UNet, network: str, device: str) -> None:
+    def __init__(self, style: Style, model: Runner, network: str, device: str) -> None:
         super().__init__(style, network, device)
         self.sketch_recipe = "moved", _VERSION, hashlib.sha256(style.weights["network"]).hexdigest()
 

@@ -10,7 +10,7 @@ from torch.nn import functional
 from facesketch.imaging.arrays import Grey, Rgb
 from facesketch.methods.base import Job
 from facesketch.methods.canvas import CanvasMethod
-from facesketch.nets.unet import load_weights
+from facesketch.nets.torch_unet import load_weights
 from facesketch.nets.vgg import as_tensor
 from facesketch.runtime.settings import Settings
 from facesketch.style.style import Style

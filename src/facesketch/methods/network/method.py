@@ -13,7 +13,7 @@ from facesketch.imaging.geometry import Grid, blur, warp
 from facesketch.methods.base import Job, Method, Tone
 from facesketch.methods.network.inputs import channels
 from facesketch.methods.network.tiles import run_tiled
-from facesketch.nets.unet import UNet, load_weights
+from facesketch.nets import unet
 from facesketch.runtime.process import warm_the_heap
 from facesketch.runtime.settings import Settings
 from facesketch.style.style import Style
@@ -41,9 +41,7 @@ class Network(Method):
 
     def __init__(self, style: Style, settings: Settings, device: str = "cpu") -> None:
         super().__init__(style, settings, device)
-        self.model = UNet()
-        load_weights(self.model, style.weights["network"])
-        self.model.to(device)
+        self.model = unet.load(style.weights["network"], device)
         warm_the_heap()
 
     def run(self, inputs: np.ndarray) -> Grey:
