@@ -1,7 +1,7 @@
 """A study's answers as Tables 3 to 5 of Sheng et al., and one by one."""
 
 import datetime
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean, median_low, stdev
 
@@ -14,11 +14,27 @@ _TERMS = {1: "short-term", 2: "long-term"}
 
 
 def tables(study: Study) -> list[Table]:
-    answers = study.answers()
+    answers = _in_finished_blocks(study)
     found = [_recognition(study, answers)] if study.design.groups else []
     if study.design.rated:
         found += [_ratings(study, answers, artistic) for artistic in (True, False)]
     return found
+
+
+def _in_finished_blocks(study: Study) -> list[Answer]:
+    """A block is one item's ratings, or one kind of question about one group. Part of one would weigh as
+    much as a whole, and would compare the methods on different participants and pictures."""
+
+    def block(answer: Answer) -> tuple[object, ...]:
+        asked = answer.question
+        group = None if asked.kind in RATED_ITEMS else asked.person // GROUP_SIZE
+        return answer.participant, asked.visit, asked.kind, group
+
+    answers, ratings = study.answers(), study.design.rated * len(study.methods)
+    given = Counter(map(block, answers))
+    return [
+        a for a in answers if given[block(a)] == (ratings if a.question.kind in RATED_ITEMS else GROUP_SIZE)
+    ]
 
 
 def _mean(values: Sequence[float], form: str) -> str:
@@ -71,7 +87,7 @@ def _ratings(study: Study, answers: Sequence[Answer], artistic: bool) -> Table:
                 [item, label, str(len(given)), *(figure(v, ".2f") for v in (mean, spread, low, high))]
             )
     title = "Table 4: ratings with" if artistic else "Table 5: ratings without"
-    note = "From 1 to 9. The 95% interval is a bootstrap over the n participants."
+    note = "From 1 to 9. The 95% interval is a bootstrap over the n participants who finished the item."
     header = ("item", "method", "n", "mean", "deviation", "lower", "upper")
     return Table(f"{title} an artistic background", header, rows, note)
 
