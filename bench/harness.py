@@ -1,6 +1,7 @@
 """Timing, memory and reporting for the sections."""
 
 import functools
+import operator
 import os
 import statistics
 import subprocess
@@ -11,6 +12,9 @@ from pathlib import Path
 
 import facesketch
 from facesketch.runtime.files import cache_folder
+
+missed: list[str] = []
+"""The targets that this process has reported as missed."""
 
 
 def data() -> Path:
@@ -68,10 +72,12 @@ def peak_gigabytes(code: str) -> float:
 
 def report(name: str, value: float, at_least: float | None = None, at_most: float | None = None) -> None:
     verdict = ""
-    if at_least is not None:
-        verdict = f"≥ {at_least:g}  {'met' if value >= at_least else 'MISSED'}"
-    if at_most is not None:
-        verdict = f"≤ {at_most:g}  {'met' if value <= at_most else 'MISSED'}"
+    for sign, holds, target in ("≥", operator.ge, at_least), ("≤", operator.le, at_most):
+        if target is not None:
+            met = holds(value, target)
+            verdict += f"{sign} {target:g}  {'met' if met else 'MISSED'}  "
+            if not met:
+                missed.append(name)
     print(f"{name:<64}{value:>10.4g}  {verdict}".rstrip(), flush=True)
 
 
