@@ -196,6 +196,15 @@ def test_nmf_error_never_rises(random):
     assert min(factor.min() for factor in factors[-1]) >= 0
 
 
+@given(st.integers(1, 12), st.booleans(), randoms)
+def test_nonnegative_least_squares_is_scipys(rank, repeated, random):
+    atoms, signal = noise(random, 9, rank), noise(random, 9) - 0.2
+    atoms = np.hstack([atoms, atoms, 0 * atoms]) if repeated else atoms
+    shares = nmf.nnls(atoms, signal)
+    assert shares.min() >= 0
+    assert atoms @ shares == pytest.approx(atoms @ scipy.optimize.nnls(atoms, signal)[0], abs=1e-5)
+
+
 def test_projection_subtracts_atoms_only_when_free():
     atoms, signal = np.array([[1.0, 1], [0, 1], [0, 0]]), np.array([0.0, 1, 1])
     assert nmf.project(atoms, signal, nonnegative=False) == pytest.approx([0, 1, 0])

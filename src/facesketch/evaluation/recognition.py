@@ -6,7 +6,6 @@ Both arguments of each function are N×D: one flattened picture a row, the same 
 from collections.abc import Iterator
 
 import numpy as np
-import scipy.linalg
 
 NLDA_SPLITS = 20
 NLDA_FEWEST = 6
@@ -50,10 +49,15 @@ def nlda_rates(synthesized: np.ndarray, artist: np.ndarray, seed: int = 0) -> np
 
 def _null_space_axes(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The directions along which people differ while each person's two pictures coincide."""
-    within = scipy.linalg.orth((one - other).T, _TIE)
+    within = _span((one - other).T, np.linalg.norm(one - other, 2))
     centres = (one + other).T / 2
-    between, sizes, _ = np.linalg.svd(centres - within @ (within.T @ centres), full_matrices=False)
-    return between[:, sizes > _TIE * np.linalg.norm(centres)]
+    return _span(centres - within @ (within.T @ centres), np.linalg.norm(centres))
+
+
+def _span(columns: np.ndarray, scale: np.floating) -> np.ndarray:
+    """An orthonormal basis, without the directions that are rounding errors beside `scale`."""
+    axes, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+    return axes[:, sizes > _TIE * scale]
 
 
 def _centred(*stacks: np.ndarray) -> Iterator[np.ndarray]:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy.stats
 from numpy.typing import ArrayLike
+lazy from scipy.stats import wilcoxon
 
 RESAMPLES = 4000
+_BATCH = 500
 
 
 class Estimate(NamedTuple):
@@ -23,16 +24,15 @@ def estimate(values: ArrayLike, seed: int = 0) -> Estimate:
     sample = np.asarray(values, np.float64)
     if len(sample) < 2:
         return Estimate(float(sample.mean()))
-    result = scipy.stats.bootstrap(
-        [sample], np.mean, n_resamples=RESAMPLES, batch=500, method="percentile", rng=seed
-    )
-    return Estimate(float(sample.mean()), *map(float, result.confidence_interval))
+    rng = np.random.default_rng(seed)  # not SciPy's bootstrap, so that a study is analysed without it
+    means = [rng.choice(sample, (_BATCH, len(sample))).mean(axis=1) for _ in range(RESAMPLES // _BATCH)]
+    return Estimate(float(sample.mean()), *map(float, np.quantile(means, [0.025, 0.975])))
 
 
 def paired_p(differences: Sequence[float]) -> float:
     """Wilcoxon's two-sided signed-rank test. Pairs that do not differ are no evidence, and are dropped."""
     changed = [difference for difference in differences if difference]
-    return float(scipy.stats.wilcoxon(changed).pvalue) if len(changed) > 1 else 1.0
+    return float(wilcoxon(changed).pvalue) if len(changed) > 1 else 1.0
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -4,7 +4,6 @@ import functools
 
 import cv2
 import numpy as np
-import scipy.fft
 
 from facesketch.errors import ImageError
 from facesketch.imaging.arrays import Grey
@@ -94,10 +93,10 @@ def _log_gabor(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _phase_congruency(picture: np.ndarray) -> np.ndarray:
     # The filters ignore a constant. Left in, its rounding errors would pass for features on a blank page.
-    spectrum = scipy.fft.fft2((picture - picture[0, 0]).astype(np.float32))
+    spectrum = np.fft.fft2((picture - picture[0, 0]).astype(np.float32))
     energy, amplitude = np.zeros((2, *picture.shape), np.float32)
     for filters, factor in zip(*_log_gabor(*picture.shape), strict=True):
-        responses = scipy.fft.ifft2(spectrum * filters, overwrite_x=True)
+        responses = np.fft.ifft2(spectrum * filters)
         sizes, total = np.abs(responses), responses.sum(axis=0)
         length = np.abs(total)
         across = np.abs((responses * total.conj()).imag).sum(axis=0) / (length + _TINY)

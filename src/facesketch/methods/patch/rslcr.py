@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import scipy.linalg
 
 from facesketch.errors import SettingError
 from facesketch.imaging.arrays import Rgb
@@ -109,8 +108,8 @@ def principal_axes(points: np.ndarray, count: int, random: np.random.Generator) 
     one step of subspace iteration from random mixes of the points (Halko et al. 2011)."""
     centred = points - points.mean(axis=0)
     axes = centred.T @ random.standard_normal((len(points), count), np.float32)
-    axes = centred.T @ (centred @ scipy.linalg.lu(axes, permute_l=True, check_finite=False)[0])
-    return scipy.linalg.qr(axes, mode="economic", check_finite=False)[0]
+    axes = centred.T @ (centred @ np.linalg.qr(axes).Q)
+    return np.linalg.qr(axes).Q
 
 
 def local_weights(errors: np.ndarray, distance: np.ndarray, locality: float) -> np.ndarray:
