@@ -22,10 +22,20 @@ def in_parallel[T](function: Callable[[Any], T], items: Iterable[Any]) -> list[T
         return list(pool.map(function, items))
 
 
+def _widened_by_arithmetic(bits: np.uint16) -> np.float32:
+    """Exact for every finite number. The factor is the difference between the two exponents' biases."""
+    moved = np.uint32((bits & 0x8000) << 16 | (bits & 0x7FFF) << 13)
+    return moved.view(np.float32) * np.float32(2.0**112)
+
+
 @intrinsic
 def _widened(_: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fpext(builder.bitcast(arguments[0], ir.HalfType()), ir.FloatType())
+        triple, _, features = context.codegen().magic_tuple()
+        if {"+avx", "+f16c"} <= set(features.split(",")) or triple.startswith(("aarch64", "arm64")):
+            return builder.fpext(builder.bitcast(arguments[0], ir.HalfType()), ir.FloatType())
+        # With no instruction for it, LLVM calls a helper of libgcc's, and crashes where that is not loaded.
+        return context.compile_internal(builder, _widened_by_arithmetic, signature, arguments)
 
     return types.float32(types.uint16), generate
 
