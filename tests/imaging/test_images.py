@@ -171,3 +171,12 @@ def test_a_forbidden_folder_is_not_passed_over_in_silence(tmp_path, monkeypatch)
     (tmp_path / "locked").mkdir()
     monkeypatch.setattr(os, "scandir", scan)  # root may list anything
     assert images.find_pictures(tmp_path) == [tmp_path / "locked"]
+
+
+def test_the_resolution_is_marked(picture):
+    png, jpeg, webp = (
+        Image.open(io.BytesIO(images.encode(picture, f, dpi=300))) for f in ("PNG", "JPEG", "WEBP")
+    )
+    assert png.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+    assert jpeg.info["dpi"] == (300, 300)
+    assert dict(webp.getexif()) == {282: 300, 283: 300, 296: 2}

@@ -177,9 +177,16 @@ def output_format(path: Path, transparent: bool = False) -> str:
     return name
 
 
-def encode(image: Image.Image, format: str = "PNG", record: str = "") -> bytes:
-    """The file's content. Its only metadata is `record`, which `read_record` returns."""
-    text = _RECORD_PREFIX + record if record else ""
+def record_text(record: str) -> str:
+    """What a file holds so that `read_record` returns `record`."""
+    return _RECORD_PREFIX + record if record else ""
+
+
+def encode(
+    image: Image.Image, format: str = "PNG", record: str = "", dpi: float | None = None, **more: object
+) -> bytes:
+    """The file's content. Its only metadata are `record` and `dpi`. `more` goes to Pillow's `save`."""
+    text = record_text(record)
     chunks = PngImagePlugin.PngInfo()
     if text:
         chunks.add_text("comment", text)
@@ -188,9 +195,15 @@ def encode(image: Image.Image, format: str = "PNG", record: str = "") -> bytes:
         "PNG": {"pnginfo": chunks, "compress_type": zlib.Z_RLE},
         "JPEG": {"comment": text, "quality": 92},
         "WEBP": {"xmp": text.encode(), "quality": 92},
+        "GIF": {"comment": text},
     }
+    if dpi:
+        exif = Image.Exif()  # WebP has no field of its own
+        exif.update({ExifTags.Base.XResolution: dpi, ExifTags.Base.YResolution: dpi})
+        exif[ExifTags.Base.ResolutionUnit] = 2  # inches
+        options[format] |= {"exif": exif} if format == "WEBP" else {"dpi": (dpi, dpi)}
     buffer = io.BytesIO()
-    image.save(buffer, format, **options[format])
+    image.save(buffer, format, **options[format] | more)
     return buffer.getvalue()
 
 
