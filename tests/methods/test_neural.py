@@ -160,10 +160,8 @@ def test_vgg19_is_read_from_a_file_in_its_published_layout(tmp_path, monkeypatch
         )
         inputs = width or inputs
     reference = torch.nn.Sequential(*layers).requires_grad_(False)
-    safetensors.torch.save_file(reference.state_dict(prefix="features."), tmp_path / "model.safetensors")
-    monkeypatch.setattr(
-        "huggingface_hub.HfFileSystem.open", lambda *_, **__: (tmp_path / "model.safetensors").open("rb")
-    )
+    file = safetensors.torch.save(reference.state_dict(prefix="features."))
+    monkeypatch.setattr("facesketch.nets.sources.from_url", lambda url, span, _: file[span.start : span.stop])
     monkeypatch.setenv("FACESKETCH_MODELS", str(tmp_path))
     picture = torch.rand(1, 3, 32, 32)
     mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]

@@ -11,12 +11,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from PIL import Image, ImageChops, ImageFilter, ImageOps
-
-import facesketch
 from facesketch.evaluation.study import analysis, building
 from facesketch.evaluation.study.design import Design
 from facesketch.evaluation.study.store import Study
+from PIL import Image, ImageChops, ImageFilter, ImageOps
+
+import facesketch
 from facesketch.methods.network import training
 
 HERE = Path(__file__).parent / facesketch.__version__

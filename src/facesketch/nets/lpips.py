@@ -1,11 +1,6 @@
 """LPIPS (Zhang et al. 2018), in its VGG form, version 0.1. It judges: train and tune nothing on it."""
 
 import functools
-import subprocess
-import sys
-import tempfile
-import zipfile
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -23,33 +18,9 @@ _LINEAR = {
 }
 
 
-def _download() -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        wheel = ["lpips==0.1.4", "--no-deps", "--only-binary=:all:", "--dest", folder]
-        subprocess.run(
-            [sys.executable, "-P", "-m", "pip", "download", *wheel], capture_output=True, check=True
-        )
-        return zipfile.Path(next(Path(folder).glob("*.whl")), "lpips/weights/v0.1/vgg.pth").read_bytes()
-
-
-LPIPS = models.Pretrained(
-    "lpips-vgg.pth", 7289, "a78928a0af1e5f0fcb1f3b9e8f8c3a2a5a3de244d830ad5c1feddc79b8432868", _download
-)
-models.VGG["vgg16"] = models._vgg(
-    "vgg16",
-    "timm/vgg16.tv_in1k@b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
-    (2, 2, 3, 3, 3),
-    models._VGG16_SHA256
-    | {
-        "conv5_2": "231c79b0247a9ce634d300ff938c366c555341c6bf652d591e7b0f00d1d3fa8a",
-        "conv5_3": "d4539c8621022dca279255749d3e5a1e9125caf629f5770b11da530f398d8d41",
-    },
-)
-
-
 @functools.cache
 def _scales() -> list[Tensor]:
-    content = models.load(LPIPS)
+    content = models.load(models.LPIPS)
     return [torch.tensor(np.frombuffer(content, "<f4", *at)).sqrt()[:, None, None] for at in _LINEAR.values()]
 
 

@@ -1,24 +1,22 @@
 """Pretrained files: where each comes from, its SHA-256, and the folder that keeps them."""
 
-import functools
 import hashlib
-import json
+import logging
 import os
-import subprocess
-import sys
-import tempfile
-import zipfile
+import textwrap
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-lazy from huggingface_hub import HfFileSystem
-
 from facesketch.errors import ModelError, OutputError
-from facesketch.runtime import progress
+from facesketch.nets.sources import from_hub, from_url, from_wheel, tensors_from_hub
+from facesketch.runtime import extras, progress
 from facesketch.runtime.files import cache_folder, locked, write_atomically
 
 _ATTEMPTS = 2
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,8 @@ class Pretrained:
     name: str
     size: int
     sha256: str | None  # None where no digest could be pinned: the size alone is checked
-    download: Callable[[], bytes]
+    sources: tuple[Callable[[], bytes], ...]  # tried in turn
+    optional: bool = False  # its feature works without it
 
     def accepts(self, content: bytes) -> bool:
         return len(content) == self.size and self.sha256 in (None, hashlib.sha256(content).hexdigest())
@@ -36,19 +35,37 @@ def models_folder() -> Path:
     return Path(os.environ.get("FACESKETCH_MODELS") or cache_folder() / "models")
 
 
-def load(model: Pretrained, folder: Path | None = None) -> bytes:
+def load(model: Pretrained, folder: Path | None = None, must_store: bool = False) -> bytes:
     """The file's checked content, fetched first if it is missing or damaged."""
     path = (folder or models_folder()) / model.name
     if content := _stored(model, path):
         return content
-    try:
-        with locked(path):
-            if not (content := _stored(model, path)):  # another process may have fetched it while we waited
-                content = _fetch(model, path.parent)
-                write_atomically(path, content)
-    except OutputError as error:
-        raise ModelError(f"{error}; models need a folder that can be written (FACESKETCH_MODELS)") from error
+    with ExitStack() as stack:
+        with suppress(*() if must_store else (OutputError,)):
+            stack.enter_context(locked(path))
+        if content := _stored(model, path):  # another process fetched it while we waited
+            return content
+        content = _fetch(model, path.parent)
+        try:
+            write_atomically(path, content)
+        except OutputError as error:
+            if must_store:
+                raise
+            _log.warning("%s; it will be fetched again, unless FACESKETCH_MODELS names another folder", error)
     return content
+
+
+def download(folder: str | os.PathLike[str] | None = None) -> Path:
+    """Store all that the installed features need under their default settings. Returns the folder."""
+    folder = Path(folder or models_folder())
+    for model in (*CORE, *NEURAL) if extras.installed("neural") else CORE:
+        try:
+            load(model, folder, must_store=True)
+        except ModelError as error:
+            if not model.optional:
+                raise
+            _log.warning("going on without an optional model: %s", error)
+    return folder
 
 
 def _stored(model: Pretrained, path: Path) -> bytes | None:
@@ -60,71 +77,63 @@ def _stored(model: Pretrained, path: Path) -> bytes | None:
 
 
 def _fetch(model: Pretrained, folder: Path) -> bytes:
-    for _ in range(_ATTEMPTS):
-        try:
-            content = model.download()
-        except Exception as error:  # each HTTP client has a family of its own
-            cause = str(error).strip().partition("\n")[0] or type(error).__name__
-            continue
-        if model.accepts(content):
-            return content
-        cause = "the download was cut off or corrupt"
+    causes = {}
+    with progress.bar(f"Fetching {model.name}", None):
+        for source in model.sources * (1 if model.optional else _ATTEMPTS):
+            try:
+                content = source()
+            except Exception as error:  # HTTP, zip, bz2 and JSON each have a family of their own
+                causes[source] = textwrap.shorten(str(error), 600) or type(error).__name__
+                continue
+            if model.accepts(content):
+                return content
+            causes[source] = "the download was cut off or corrupt"
     raise ModelError(
-        f"cannot fetch {model.name} into {folder} ({cause}). Connect to the network, or run "
-        "`facesketch download --to FOLDER` on a connected machine and set FACESKETCH_MODELS to a copy of it"
+        f"cannot fetch {model.name} into {folder} ({'; '.join(causes.values())}). Connect to the network, or "
+        "run `facesketch download --to FOLDER` on a connected machine and set FACESKETCH_MODELS to a copy"
     )
 
 
-def from_hub(repository: str, *tensors: str) -> bytes:
-    """The raw bytes of some tensors of a hub model, in the order given. Only those are transferred."""
-
-    with HfFileSystem().open(f"{repository}/model.safetensors", "rb", cache_type="none") as file:
-        start = 8 + int.from_bytes(file.read(8), "little")
-        header = json.loads(file.read(start - 8))
-        spans = [header[tensor]["data_offsets"] for tensor in tensors]
-        parts = []
-        with progress.bar(f"Fetching {repository.partition('@')[0]}", sum(b - a for a, b in spans)) as update:
-            for first, last in spans:
-                file.seek(start + first)
-                parts.append(file.read(last - first))
-                update(advance=last - first)
-    return b"".join(parts)
+_MEDIAPIPE_ASSETS = "https://storage.googleapis.com/mediapipe-assets"
 
 
-_MEDIAPIPE_MEMBERS = (
+def mediapipe(member: str, size: int, sha256: str, generation: int) -> Pretrained:
+    """A model in Google's wheel. `generation` names the same file at Google's permanent address."""
+    name = Path(member).name
+    wheel = partial(from_wheel, "mediapipe==0.10.21", f"mediapipe/modules/{member}")
+    address = f"{name}?generation={generation}"
+    return Pretrained(name, size, sha256, (wheel, lambda: from_url(f"{_MEDIAPIPE_ASSETS}/{address}")))
+
+
+FACE_DETECTOR = mediapipe(
     "face_detection/face_detection_short_range.tflite",
-    "face_landmark/face_landmark.tflite",
-    "selfie_segmentation/selfie_segmentation.tflite",
+    229_714,
+    "bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8",
+    1677044301978921,
 )
-
-
-@functools.cache
-def _mediapipe_files() -> dict[str, bytes]:
-    """Google ships these models in its wheel, which is unpacked here and never installed."""
-    with tempfile.TemporaryDirectory() as folder, progress.bar("Fetching the face models", None):
-        wheel = ["mediapipe==0.10.21", "--no-deps", "--only-binary=:all:", "--python-version=3.11"]
-        options = ["--platform=manylinux_2_28_x86_64", "--retries=1", "--no-input", "--dest", folder]
-        command = [sys.executable, "-P", "-m", "pip", "download", *wheel, *options]
-        if subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL).returncode:
-            raise OSError("pip could not download mediapipe 0.10.21")
-        with zipfile.ZipFile(next(Path(folder).glob("*.whl"))) as archive:
-            return {member: archive.read(f"mediapipe/modules/{member}") for member in _MEDIAPIPE_MEMBERS}
-
-
-def _mediapipe(member: str, size: int, sha256: str) -> Pretrained:
-    return Pretrained(Path(member).name, size, sha256, lambda: _mediapipe_files()[member])
-
-
-FACE_DETECTOR, FACE_LANDMARKS, PERSON_MASK = map(
-    _mediapipe,
-    _MEDIAPIPE_MEMBERS,
-    (229_714, 1_242_398, 249_505),
-    (
-        "bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8",
-        "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
-        "9ee168ec7c8f2a16c56fe8e1cfbc514974cbbb7e434051b455635f1bd1462f5c",
-    ),
-    strict=False,
+FACE_LANDMARKS = mediapipe(
+    "face_landmark/face_landmark.tflite",
+    1_242_398,
+    "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
+    1676316347980492,
+)
+PERSON_MASK = mediapipe(
+    "selfie_segmentation/selfie_segmentation.tflite",
+    249_505,
+    "9ee168ec7c8f2a16c56fe8e1cfbc514974cbbb7e434051b455635f1bd1462f5c",
+    1683332563830600,
+)
+IRIS_LANDMARKS = mediapipe(
+    "iris_landmark/iris_landmark.tflite",
+    2_640_568,
+    "d1744d2a09c25f501d39eba4faff47e53ecca8852c5ce19bce8eeac39357521f",
+    1662065468653224,
+)
+POSE_LANDMARKS = mediapipe(
+    "pose_landmark/pose_landmark_full.tflite",
+    6_440_512,
+    "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f",
+    1661875894245786,
 )
 
 _VGG16_SHA256 = {
@@ -139,6 +148,8 @@ _VGG16_SHA256 = {
     "conv4_2": "3259e2b1949fc3e1e19937b3766b8c7fac6d343f86520c5730589c8b39bd283e",
     "conv4_3": "8b636f94a6f04ea065ea62f23fdf69799b0a5221f47065e6f71f68f0fe9b35c3",
     "conv5_1": "8d8b6084bdfad373165327e580b434d4dc20eb71963047a315c2ae18f63abdd3",
+    "conv5_2": "231c79b0247a9ce634d300ff938c366c555341c6bf652d591e7b0f00d1d3fa8a",
+    "conv5_3": "d4539c8621022dca279255749d3e5a1e9125caf629f5770b11da530f398d8d41",
 }
 
 
@@ -150,11 +161,10 @@ def _vgg(
     for block, (count, outputs) in enumerate(zip(blocks, (64, 128, 256, 512, 512), strict=True), 1):
         for number in range(1, count + 1):
             layer = f"conv{block}_{number}"
-            download = functools.partial(
-                from_hub, repository, f"features.{index}.bias", f"features.{index}.weight"
-            )
+            tensors = f"features.{index}.bias", f"features.{index}.weight"
+            source = partial(tensors_from_hub, repository, *tensors)
             size = 4 * outputs * (1 + 9 * inputs)
-            layers[layer] = Pretrained(f"{name}-{layer}.bin", size, sha256.get(layer), download)
+            layers[layer] = Pretrained(f"{name}-{layer}.bin", size, sha256.get(layer), (source,))
             index, inputs = index + 2, outputs
         index += 1
     return layers
@@ -162,24 +172,37 @@ def _vgg(
 
 VGG = {
     "vgg16": _vgg(
-        "vgg16", "timm/vgg16.tv_in1k@b8d8aa2dd860af9233c8c67385a8097fd6c35d3f", (2, 2, 3, 3, 1), _VGG16_SHA256
+        "vgg16", "timm/vgg16.tv_in1k@b8d8aa2dd860af9233c8c67385a8097fd6c35d3f", (2, 2, 3, 3, 3), _VGG16_SHA256
     ),
     "vgg19": _vgg("vgg19", "timm/vgg19.tv_in1k", (2, 2, 4, 4, 1), {}),
 }
-
-
-def _whole_from_hub(repository: str) -> bytes:
-
-    with progress.bar(f"Fetching {repository.partition('@')[0]}", None):
-        return HfFileSystem().read_bytes(f"{repository}/model.safetensors")
 
 
 DINOV2 = Pretrained(
     "dinov2-small.safetensors",
     88_249_960,
     "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
-    functools.partial(_whole_from_hub, "facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056"),
+    (partial(from_hub, "facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056"),),
+)
+LPIPS = Pretrained(
+    "lpips-vgg.pth",
+    7289,
+    "a78928a0af1e5f0fcb1f3b9e8f8c3a2a5a3de244d830ad5c1feddc79b8432868",
+    (partial(from_wheel, "lpips==0.1.4", "lpips/weights/v0.1/vgg.pth"),),
+)
+_DLIB = "dlib_face_recognition_resnet_model_v1.dat"
+FACE_EMBEDDING = Pretrained(
+    _DLIB,
+    22_466_066,
+    "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
+    (
+        partial(from_url, f"https://github.com/davisking/dlib-models/raw/master/{_DLIB}.bz2"),
+        partial(from_url, f"https://dlib.net/files/{_DLIB}.bz2"),
+    ),
+    optional=True,
 )
 
-DEFAULT_MODELS = (FACE_DETECTOR, FACE_LANDMARKS, PERSON_MASK, *VGG["vgg16"].values(), DINOV2)
-"""All that any feature needs under its default settings."""
+# What `download` fetches: for every installation, and for one with the neural extra.
+CORE = (FACE_DETECTOR, FACE_LANDMARKS, PERSON_MASK, IRIS_LANDMARKS, POSE_LANDMARKS)
+NEURAL = (*VGG["vgg16"].values(), DINOV2, LPIPS, FACE_EMBEDDING)
+DEFAULT_MODELS = (*CORE, *NEURAL)
