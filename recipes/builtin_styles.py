@@ -14,7 +14,8 @@ from facesketch import Style
 from facesketch.nets.torch_unet import UNet
 from facesketch.runtime import progress
 from facesketch.runtime.files import cache_folder
-from facesketch.style.manifest import BUILTIN, BUILTIN_FOLDER
+from facesketch.style.builtin import STYLES
+from facesketch.style.manifest import BUILTIN_FOLDER
 from facesketch.training import loop
 from facesketch.training.examples import Example, split
 from facesketch.training.learner import UNetLearner
@@ -23,12 +24,7 @@ from facesketch.training.train import FRESH_RATE
 from recipes.pencil_targets import in_pencil
 from recipes.starter_pairs import starter_pairs
 
-SOURCES = {
-    "pencil": ("cuhk", "Soft shading and fine lines (the CUHK artist)"),
-    "outline": ("fs2k/style1", "Clean contours on bare paper (FS2K's first artist)"),
-    "bold": ("fs2k/style2", "Heavy, dark strokes (FS2K's second artist)"),
-    "fine": ("fs2k/style3", "Thin, flowing lines (FS2K's third artist)"),
-}
+SOURCES = {"pencil": "cuhk", "outline": "fs2k/style1", "bold": "fs2k/style2", "fine": "fs2k/style3"}
 _LINE_WEIGHTS = {"outline": 0.75, "bold": 0.4, "fine": 0.65}
 
 
@@ -56,18 +52,16 @@ def lessons(styles: dict[str, Style]) -> list[Lesson]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=90)
-    folders = {
-        name: Path(os.environ["FACESKETCH_DATA"], folder, "train") for name, (folder, _) in SOURCES.items()
-    }
+    folders = {name: Path(os.environ["FACESKETCH_DATA"], folder, "train") for name, folder in SOURCES.items()}
     minutes, checkpoint = parser.parse_args().minutes, cache_folder() / "training" / "builtin.pt"
     styles = {
         name: Style.from_folders(folder / "photos", folder / "sketches", aligned=name == "pencil")
         for name, folder in folders.items()
     }
     torch.manual_seed(0)
-    network, taught = UNet(styles=len(BUILTIN)), lessons(styles)
+    network, taught = UNet(styles=len(SOURCES)), lessons(styles)
     loop.run(UNetLearner(network, taught, FRESH_RATE), minutes, checkpoint, checkpoint.with_suffix(".png"), 0)
-    exported = {name: network.export(hand) for hand, name in enumerate(BUILTIN)}
+    exported = {name: network.export(hand) for hand, name in enumerate(SOURCES)}
 
     # The texture that the line styles need is too coarse for soft shading, so pencil ends on its own.
     softer = [replace(taught[0], crops=3, roughness=0.3, adversary=0), taught[1]]
@@ -76,12 +70,10 @@ def main() -> None:
     exported["pencil"] = network.export(0)
 
     learned_from = [mark for style in styles.values() for mark in style.fingerprints]
-    for name in BUILTIN:
+    for name in SOURCES:
         weights = {"network": exported[name]}
         pairs = starter_pairs(replace(styles[name], weights=weights)) if name == "pencil" else []
-        style = Style(
-            name, pairs, SOURCES[name][1], "non-commercial research only", "network", weights, learned_from
-        )
+        style = Style(name, pairs, weights=weights, inherited=learned_from, **STYLES[name])
         style.save(BUILTIN_FOLDER / f"{name}.style")
 
 

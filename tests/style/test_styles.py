@@ -16,6 +16,7 @@ from facesketch.imaging import images
 from facesketch.imaging.geometry import CANVAS, resizing
 from facesketch.runtime.files import cache_folder
 from facesketch.style import manifest
+from facesketch.style.builtin import STYLES
 from facesketch.style.cache import derived
 from facesketch.style.manifest import BUILTIN, BUILTIN_FOLDER
 from facesketch.style.pair import Crop
@@ -69,7 +70,9 @@ def test_numbered_files_pair_by_their_numbers(photos, sketches):
 
 @pytest.fixture(scope="module")
 def small():
-    return Style("small", Style.load("pencil").pairs[:3], weights={"network": b"w"}, inherited=["0" * 64])
+    pairs = Style.load("pencil").pairs
+    extras = {"strokes": {"width": 3, "colour": "sepia"}, "drawings": [pairs[3].sketch]}
+    return Style("small", pairs[:3], weights={"network": b"w"}, inherited=["0" * 64], **extras)
 
 
 def test_build_aligns_pairs_and_lists_what_it_left_out(small, tmp_path, command):
@@ -111,6 +114,13 @@ def test_a_saved_style_is_the_same_style(small, tmp_path):
     small.save(tmp_path / "s.style")
     read = Style.load(tmp_path / "s.style")
     assert (read.name, read.digest, read.fingerprints) == (small.name, small.digest, small.fingerprints)
+    assert (read.strokes, small.to_bytes()) == (small.strokes, (tmp_path / "s.style").read_bytes())
+    assert len({small.digest, replace(small, strokes={}).digest, replace(small, drawings=()).digest}) == 3
+
+
+def test_a_file_of_the_first_format_has_the_default_strokes_and_no_drawings():
+    read = Style.load(Path(__file__).parents[1] / "released/0.1.0/sample.style")
+    assert (read.strokes, read.drawings) == ({}, [])
 
 
 def with_manifest(style, path, change):
@@ -127,8 +137,9 @@ def with_manifest(style, path, change):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 2}, "newer"),
+        ({"format": 3}, "newer"),
         ({"pairs": [{}] * 20_001}, "limit"),
+        ({"strokes": {"width": 99}}, "damaged.*width"),
         ({"name": 3}, "damaged"),
         ({"inherited": [" ".join(["00"] * 32)]}, "damaged"),
         ({"weights": ["x"]}, "damaged"),
@@ -145,7 +156,10 @@ JSON = st.recursive(
 )
 
 
-@given(st.sampled_from(["format", "name", "licence", "method", "weights", "inherited", "pairs"]), JSON)
+@given(
+    st.sampled_from(["format", "name", "method", "weights", "inherited", "pairs", "strokes", "drawings"]),
+    JSON,
+)
 def test_any_manifest_is_refused_or_can_be_saved_again(small, tmp_path_factory, key, value):
     path = with_manifest(small, tmp_path_factory.getbasetemp() / "changed.style", {key: value})
     try:
@@ -206,8 +220,11 @@ def test_what_a_killed_process_left_in_the_cache_goes(small):
 
 
 def test_built_in_styles_are_small_and_state_their_terms(command):
-    listed = command("style", "list").stdout
-    assert all(name in listed for name in BUILTIN)
-    assert "research-only" in listed
+    listed = [json.loads(line) for line in command("style", "list", "--json").stdout.splitlines()]
+    assert [row["name"] for row in listed] == list(BUILTIN)
+    for row in listed:
+        style = Style.load(row["name"])
+        assert ("research" in row["licence"]) == bool(style.weights or style.pairs)
+        assert (style.licence, style.strokes) == (row["licence"], STYLES[style.name]["strokes"])
     assert sum(path.stat().st_size for path in BUILTIN_FOLDER.iterdir()) < 15e6
     assert len(Style.load("pencil").pairs) >= 40

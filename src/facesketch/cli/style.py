@@ -83,20 +83,13 @@ def list_styles(
     as_json: Json = False,
 ) -> None:
     """Show the built-in styles, or some style files."""
-    rows = []
-    for style in files or manifest.BUILTIN:
-        with manifest.opened(manifest.locate(style)) as (_, entries):
-            counts = {"pairs": len(entries["pairs"]), "trained": ", ".join(entries["weights"]) or "no"}
-            rows.append({key: counts.get(key, entries.get(key)) for key in _COLUMNS})
+    rows = [manifest.summary(style) for style in files or manifest.BUILTIN]
     if as_json:
         print("\n".join(map(json.dumps, rows)))
         return
-    print_table([_COLUMNS, *(list(row.values()) for row in rows)])
+    print_table([list(rows[0]), *(list(row.values()) for row in rows)])
     if not files:
         print(
-            "\nThe built-in styles were learned from research-only data sets. For commercial use, train\n"
-            "a style on your own pairs: facesketch style build, then facesketch style train --from-scratch."
+            "\nStyles that were learned from research-only data sets say so in their licence. The others,\n"
+            "and those that `facesketch style build` makes of your own drawings, have no such limit."
         )
-
-
-_COLUMNS = ("name", "method", "pairs", "trained", "licence", "description")

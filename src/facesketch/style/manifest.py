@@ -10,20 +10,22 @@ from pathlib import Path
 from typing import Any
 
 from facesketch.errors import StyleError
+from facesketch.style.builtin import STYLES
 
-FORMAT = 1
+FORMAT = 2
 MAX_PAIRS = 20_000
 MAX_UNPACKED = 8 * 2**30
 _MAX_MANIFEST = 64 * 2**20
 _COMPRESSIONS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # zipfile unpacks the others without a bound
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
-BUILTIN = ("pencil", "outline", "bold", "fine")
-OWN_LICENCE = "as its pairs"
+BUILTIN = tuple(STYLES)
+OWN_LICENCE = "as its pictures"
+_COLUMNS = ("name", "method", "pairs", "drawings", "trained", "licence", "description")
 
 
 def locate(style: str | Path) -> Path:
-    """The file of a built-in style's name, or of a path."""
+    """The file of a path, or of a built-in style's name. One that learned nothing has no file there."""
     if isinstance(style, str) and style in BUILTIN:
         return BUILTIN_FOLDER / f"{style}.style"
     if not os.path.isfile(style):  # noqa: PTH113  (Path.is_file raises on a name that is too long)
@@ -45,7 +47,9 @@ def opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
             manifest = json.loads(archive.read("manifest.json"))
             if manifest["format"] > FORMAT:
                 raise StyleError(f"{path} has format {manifest['format']}, from a newer facesketch; upgrade")
-            if len(manifest["pairs"]) > MAX_PAIRS:
+            if manifest["format"] == 1:
+                manifest |= {"strokes": {}, "drawings": []}
+            if len(manifest["pairs"]) + len(manifest["drawings"]) > MAX_PAIRS:
                 raise StyleError(f"{path} has more than the limit of {MAX_PAIRS} pairs")
             yield archive, manifest
     except PermissionError as error:
@@ -55,3 +59,18 @@ def opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
         *(LookupError, TypeError, ValueError, AttributeError, OverflowError),
     ) as error:
         raise StyleError(f"{path} is damaged, or not a style file ({error})") from error
+
+
+def summary(style: str | Path) -> dict[str, str | int]:
+    """What `style list` shows of a built-in style or a file."""
+    path, builtin = locate(style), STYLES.get(style) if isinstance(style, str) else None
+    if builtin and not path.exists():
+        return _summary({"name": style, "pairs": [], "drawings": [], "weights": []} | builtin)
+    with opened(path) as (_, entries):
+        return _summary(entries | (builtin or {}))
+
+
+def _summary(entries: dict[str, Any]) -> dict[str, str | int]:
+    counts = {key: len(entries[key]) for key in ("pairs", "drawings")}
+    shown = entries | counts | {"trained": ", ".join(entries["weights"]) or "no"}
+    return {key: shown[key] for key in _COLUMNS}

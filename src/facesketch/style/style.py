@@ -1,28 +1,22 @@
 """A style: building it from folders, and reading and writing its file."""
 
 import hashlib
-import json
+import io
 import os
-import re
-import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from facesketch.errors import ImageError, NoFaceError, StyleError
 from facesketch.imaging import images
-from facesketch.imaging.geometry import scale_of
 from facesketch.runtime import progress
 from facesketch.runtime.files import replacing
-from facesketch.style import manifest
+from facesketch.style import file, manifest
+from facesketch.style.builtin import STYLES
 from facesketch.style.pair import Crop, Pair
 from facesketch.style.pairing import pair_folders
-
-_TEXT_FIELDS = ("name", "description", "licence", "method")
+from facesketch.style.strokes import StrokeSettings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +30,9 @@ class Style:
     method: str = "neural"  # the one used when none is asked for
     weights: Mapping[str, bytes] = field(default_factory=dict)  # safetensors, by method
     inherited: Sequence[str] = ()  # fingerprints of pairs that it learned from but does not hold
-    skipped: Mapping[Path, str] = field(default_factory=dict)  # files that `from_folders` left out, and why
+    skipped: Mapping[Path, str] = field(default_factory=dict)  # files that building left out, and why
+    strokes: Mapping[str, float | str] = field(default_factory=dict)  # `StrokeSettings`, but for defaults
+    drawings: Sequence[Crop] = ()  # the artist's portraits that have no photo
 
     def __repr__(self) -> str:
         return f"<Style {self.name!r}: {len(self.pairs)} pairs, trained for {sorted(self.weights)}>"
@@ -69,46 +65,19 @@ class Style:
     def load(cls, style: str | os.PathLike[str]) -> Style:
         """A built-in style by its name, or a style file."""
         path = manifest.locate(style if isinstance(style, str) else Path(style))
-        with manifest.opened(path) as (archive, entries):
-            pairs = [
-                Pair(
-                    _text(entry["name"]),
-                    _read_crop(archive, f"pairs/{index}/photo.png", entry["photo_to_canvas"]),
-                    _read_crop(archive, f"pairs/{index}/sketch.png", entry["sketch_to_canvas"]),
-                    _fingerprint(entry["fingerprint"]),
-                )
-                for index, entry in enumerate(entries["pairs"])
-            ]
-            name, description, licence, method = (_text(entries[key]) for key in _TEXT_FIELDS)
-            weights = {key: archive.read(f"weights/{key}.safetensors") for key in set(entries["weights"])}
-            inherited = [_fingerprint(mark) for mark in entries["inherited"]]
-            return cls(name, pairs, description, licence, method, weights, inherited)
+        if not (isinstance(style, str) and style in STYLES):
+            return cls(**file.read(path))
+        learned = file.read(path, builtin=True) if path.exists() else {}
+        return cls(**{**learned, **STYLES[style], "name": style})
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        entries = {key: getattr(self, key) for key in _TEXT_FIELDS} | {
-            "format": manifest.FORMAT,
-            "weights": sorted(self.weights),
-            "inherited": list(self.inherited),
-            "pairs": [
-                {
-                    "name": pair.name,
-                    "fingerprint": pair.fingerprint,
-                    "photo_to_canvas": pair.photo.to_canvas[:2].tolist(),
-                    "sketch_to_canvas": pair.sketch.to_canvas[:2].tolist(),
-                }
-                for pair in self.pairs
-            ],
-        }
-        members = {"manifest.json": json.dumps(entries).encode()}
-        members |= {f"weights/{method}.safetensors": content for method, content in self.weights.items()}
-        for index, pair in enumerate(self.pairs):
-            members[f"pairs/{index}/photo.png"] = pair.photo.png
-            members[f"pairs/{index}/sketch.png"] = pair.sketch.png
-        if sum(map(len, members.values())) > manifest.MAX_UNPACKED:
-            raise StyleError(f"{path} would be past the limit of {manifest.MAX_UNPACKED >> 30} GiB")
-        with replacing(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-            for name, content in members.items():
-                archive.writestr(zipfile.ZipInfo(name), content)  # undated, so equal styles are equal files
+        with replacing(Path(path)) as temporary:
+            file.write(self, temporary)
+
+    def to_bytes(self) -> bytes:
+        """The file that `save` writes."""
+        file.write(self, content := io.BytesIO())
+        return content.getvalue()
 
     @property
     def fingerprints(self) -> list[str]:
@@ -117,34 +86,17 @@ class Style:
 
     @cached_property
     def pairs_digest(self) -> str:
-        """Names the pairs by their content: the key of all that is derived from them."""
+        """Names the pairs and drawings by their content: the key of all that is derived from them."""
+        if isinstance(self.pairs, file.BuiltinPairs) and not self.drawings:
+            return self.pairs.digest
         digest = hashlib.sha256()
-        for pair in self.pairs:
-            for crop in pair.photo, pair.sketch:
-                digest.update(crop.png + crop.to_canvas.tobytes())
+        for crop in *(each for pair in self.pairs for each in (pair.photo, pair.sketch)), *self.drawings:
+            digest.update(crop.png + crop.to_canvas.tobytes())
         return digest.hexdigest()
 
     @cached_property
     def digest(self) -> str:
         """Names all that decides how the style draws."""
         trained = b"".join(method.encode() + content for method, content in sorted(self.weights.items()))
-        return hashlib.sha256(self.pairs_digest.encode() + trained).hexdigest()
-
-
-def _text(value: Any) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"{value!r} is not text")
-    return value
-
-
-def _fingerprint(value: Any) -> str:
-    if not re.fullmatch("[0-9a-f]{64}", value):
-        raise ValueError("a fingerprint is not 64 hexadecimal digits")
-    return value
-
-
-def _read_crop(archive: zipfile.ZipFile, name: str, rows: Any) -> Crop:
-    transform = np.vstack([np.array(rows, np.float64).reshape(2, 3), [0, 0, 1]])
-    if not (np.abs(transform) < 1e6).all() or not 1e-3 < scale_of(transform) < 1e2:
-        raise ValueError(f"{name} has an impossible transform")
-    return Crop(archive.read(name), transform)
+        pencil = repr(StrokeSettings.parse(self.strokes))
+        return hashlib.sha256((self.pairs_digest + pencil).encode() + trained).hexdigest()
