@@ -7,6 +7,7 @@ from facesketch.errors import (
     FacesketchError,
     GalleryError,
     ImageError,
+    MissingExtraError,
     ModelError,
     NoFaceError,
     OutputError,
@@ -19,21 +20,28 @@ lazy from facesketch.style.style import Style
 
 __version__ = "0.2.0"
 lazy from facesketch.imaging import images
+lazy from facesketch.nets.models import download
+lazy from facesketch.render.drawing import Drawing
+lazy from facesketch.style.strokes import StrokeSettings
 
 __all__ = [
     "SAMPLE",
     "ClusterError",
+    "Drawing",
     "FacesketchError",
     "Gallery",
     "GalleryError",
     "ImageError",
+    "MissingExtraError",
     "ModelError",
     "NoFaceError",
     "OutputError",
     "SettingError",
     "Sketcher",
+    "StrokeSettings",
     "Style",
     "StyleError",
+    "download",
     "draw",
     "images",
 ]

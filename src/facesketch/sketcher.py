@@ -6,7 +6,7 @@ import os
 import threading
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from PIL import Image
@@ -18,11 +18,13 @@ from facesketch.imaging import images
 from facesketch.imaging.geometry import Grid
 from facesketch.methods import find_method
 from facesketch.methods.base import Job, Method, Progress, Tone
-from facesketch.options import DrawOptions
+from facesketch.options import DrawKeywords, DrawOptions, SketchKeywords, SketchOptions
 from facesketch.render import stage
 from facesketch.render.drawing import Drawing
 from facesketch.runtime.devices import check_device
+from facesketch.style.builtin import DEFAULT
 from facesketch.style.manifest import locate
+from facesketch.style.strokes import StrokeSettings
 from facesketch.style.style import Style
 
 
@@ -35,7 +37,7 @@ class Sketcher:
 
     def __init__(
         self,
-        style: str | os.PathLike[str] | Style = "pencil",
+        style: str | os.PathLike[str] | Style = DEFAULT,
         method: str | None = None,
         settings: Mapping[str, Any] | None = None,
         device: str = "cpu",
@@ -57,6 +59,7 @@ class Sketcher:
                 f"the style {self.style.name} is not trained for {self.method}; "
                 f"run: facesketch style train {file}{option}"
             )
+        self.pencil = StrokeSettings()
         self.device = check_device(device)
         self.seed = int(seed)
         self._prepared: Method | None = None
@@ -69,10 +72,28 @@ class Sketcher:
                 self._prepared = self._kind(self.style, self.settings, self.device)
             return self._prepared
 
-    def draw(self, photo: images.Picture, progress: Progress | None = None, **options: Any) -> Image.Image:
-        """Sketch a path, bytes, PIL image or array. `options` are the fields of `DrawOptions`."""
-        chosen = DrawOptions.parse(options)
-        return self.render(Portrait.of(images.read_photo(photo), chosen), progress)
+    def sketch(
+        self,
+        photo: images.Picture,
+        progress: Progress | None = None,
+        *,
+        mask: images.Picture | None = None,
+        **options: Unpack[SketchKeywords],
+    ) -> Drawing:
+        """The strokes for a path, bytes, PIL image or array. `mask` is white where the subject is."""
+        chosen = DrawOptions.parse(vars(SketchOptions.parse(options)))
+        return self.sketch_portrait(_portrait(photo, chosen, mask), progress)
+
+    def draw(
+        self,
+        photo: images.Picture,
+        progress: Progress | None = None,
+        *,
+        mask: images.Picture | None = None,
+        **options: Unpack[DrawKeywords],
+    ) -> Image.Image:
+        """`sketch(...).image(...)` in one call."""
+        return self.render(_portrait(photo, DrawOptions.parse(options), mask), progress)
 
     def render(
         self, portrait: Portrait, progress: Progress | None = None, without: int | None = None
@@ -84,6 +105,7 @@ class Sketcher:
     def sketch_portrait(
         self, portrait: Portrait, progress: Progress | None = None, without: int | None = None
     ) -> Drawing:
+        """As `render`, but as strokes."""
         method, hear = self.prepare(), progress or Job().progress
 
         def tone_of(sitter: Sitter, region: Grid) -> Tone:
@@ -97,7 +119,7 @@ class Sketcher:
             job.progress(0, None)
             return method.tone(sitter, region, job)
 
-        return stage.draw(portrait, tone_of, self.seed)
+        return stage.draw(portrait, tone_of, self.pencil, self.seed)
 
     def record(self, photo: bytes, options: DrawOptions) -> str:
         """A digest of all that decides the sketch of this file."""
@@ -107,14 +129,20 @@ class Sketcher:
         return digest.hexdigest()
 
 
+def _portrait(photo: images.Picture, options: DrawOptions, mask: images.Picture | None) -> Portrait:
+    return Portrait.of(images.read_photo(photo), options, None if mask is None else images.read_grey(mask))
+
+
 def draw(
     photo: images.Picture,
-    style: str | os.PathLike[str] | Style = "pencil",
+    style: str | os.PathLike[str] | Style = DEFAULT,
     method: str | None = None,
     settings: Mapping[str, Any] | None = None,
     device: str = "cpu",
     seed: int = 0,
-    **options: Any,
+    *,
+    mask: images.Picture | None = None,
+    **options: Unpack[DrawKeywords],
 ) -> Image.Image:
     """Sketch one photo. The arguments are those of `Sketcher` and of `Sketcher.draw`."""
     source = style if isinstance(style, Style | str) else Path(style)
@@ -122,7 +150,7 @@ def draw(
         None if isinstance(source, Style) else locate(source).stat().st_mtime_ns
     )  # training changes a file
     chosen = tuple((key, str(value)) for key, value in (settings or {}).items())
-    return _recent_sketcher(source, method, chosen, device, seed, stamp).draw(photo, **options)
+    return _recent_sketcher(source, method, chosen, device, seed, stamp).draw(photo, mask=mask, **options)
 
 
 @functools.lru_cache(maxsize=4)

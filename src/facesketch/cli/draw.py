@@ -17,6 +17,7 @@ from facesketch.cli.common import Device, Json, Seed, Sets, printable, say
 from facesketch.errors import SettingError
 from facesketch.options import DrawOptions
 from facesketch.runtime.settings import parse_sets
+from facesketch.style.builtin import DEFAULT
 from facesketch.style.manifest import BUILTIN
 lazy from facesketch.batch import drawing as batch
 lazy from facesketch.batch import outputs
@@ -37,7 +38,7 @@ def draw(
         str | None,
         typer.Option("--output", "-o", help="A file, a folder, or - for stdout. Default: NAME.sketch.png."),
     ] = None,
-    style: Annotated[str, typer.Option(metavar="NAME|FILE", help="See `facesketch style list`.")] = "pencil",
+    style: Annotated[str, typer.Option(metavar="NAME|FILE", help="See `facesketch style list`.")] = DEFAULT,
     method: Annotated[
         str | None, typer.Option(help="See `facesketch methods`. Default: the style's.")
     ] = None,

@@ -40,6 +40,4 @@ def download(
 ) -> None:
     """Fetch every pretrained model, for use offline."""
 
-    for model in models.DEFAULT_MODELS:
-        models.load(model, to)
-    print(to or models.models_folder())
+    print(models.download(to))

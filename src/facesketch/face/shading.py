@@ -1,11 +1,9 @@
-"""What the network leaves as bare paper but a likeness needs: the skin's tone, and a closed outline."""
+"""The tone of the skin in an aligned face, which the network leaves as bare paper."""
 
-import cv2
 import numpy as np
 
 from facesketch.face.scene import Scene
 from facesketch.imaging.arrays import Grey
-from facesketch.imaging.flow import gradient
 from facesketch.imaging.geometry import blur, smoothstep
 
 _DEEPEST = 0.5  # the darkest skin, as a share of the ink in the face's lines, which must show through it
@@ -31,23 +29,3 @@ def skin_shading(scene: Scene, drawing: Grey, darkness: float) -> Grey:
     depth = _DEEPEST * (1 - np.quantile(face, 0.03)) * darkness
     shaded_already = max(0, np.quantile(drawing, 0.95) - np.quantile(face, 0.75) - _BARE)
     return 1 - np.float32(max(0, depth - shaded_already / _USUALLY_UNLIT)) * skin * unlit
-
-
-def silhouette(scene: Scene, drawing: Grey, unit: float) -> Grey:
-    """A light line where the photo has an edge along the person's outline, which closes a lit cheek or
-    a white shirt that would otherwise melt into the paper. `unit` pixels are half a canvas pixel."""
-    edge = blur(scene.photo.astype(np.float32), 1.2 * unit)
-    outline = blur(scene.person, 4 * unit)
-    dx, dy = gradient(outline)
-    steepness = cv2.magnitude(dx, dy)
-    colour_dx, colour_dy = gradient(edge)
-    across = cv2.transform(
-        np.abs(colour_dx * dx[..., None] + colour_dy * dy[..., None]), np.full((1, 3), 1 / 3)
-    )
-    crest = across / (cv2.dilate(across, np.ones((1 + 2 * round(3 * unit),) * 2, np.uint8)) + 1e-6)
-    line = (
-        smoothstep(crest, 0.7, 1)
-        * smoothstep(unit * across / (steepness + 1e-6), 0.7, 3)
-        * smoothstep(unit * steepness, 0.03, 0.06)
-    )
-    return 1 - 0.3 * line * smoothstep(blur(drawing, 6 * unit), 0.9, 0.96)

@@ -26,6 +26,7 @@ METHODS = {
     "network": Row(
         "One pass of the style's trained network", "network.method:Network", False, needs_weights="network"
     ),
+    "lines": Row("Lines and shading from the photo alone; nothing is learned", "lines:Lines", False),
     "guided": Row(
         "neural, with the network's drawing as a prior",
         "guided.method:Guided",

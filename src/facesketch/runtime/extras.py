@@ -8,7 +8,7 @@ from facesketch.errors import MissingExtraError
 type Extra = Literal["neural", "web", "report", "cluster", "heic"]
 
 _MODULES: dict[Extra, tuple[str, ...]] = {
-    "neural": ("torch", "scipy", "huggingface_hub"),
+    "neural": ("torch", "scipy"),
     "web": ("fastapi", "uvicorn", "python_multipart"),
     "report": ("matplotlib", "jinja2", "scipy"),
     "cluster": ("distributed", "cryptography"),

@@ -43,6 +43,11 @@ class Description:
             return f"a {'whole ' if self.kind is int else ''}number from {self.low} to {self.high}"
         return "true or false" if self.kind is bool else "text"
 
+    def nearest(self, number: float) -> float:
+        """Within the range."""
+        assert self.low is not None and self.high is not None
+        return min(max(number, self.low), self.high)
+
     def check(self, value: Any) -> Any:
         try:
             parsed = self._parse(value)

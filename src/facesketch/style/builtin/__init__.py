@@ -2,10 +2,24 @@
 
 from typing import Any
 
+DEFAULT = "pencil"
+
 _FREE = "MIT"
 _LEARNED = "non-commercial research only"
 
 STYLES: dict[str, dict[str, Any]] = {
+    "graphite": {
+        "description": "A finished graphite portrait: blended shading under fine strokes",
+        "licence": _FREE,
+        "method": "lines",
+        "strokes": {},
+    },
+    "ink": {
+        "description": "Pen and ink: lines of one width and cross-hatching, fit for a plotter",
+        "licence": _FREE,
+        "method": "lines",
+        "strokes": {"pen": True, "width": 1.2, "crossing": 50, "shading": 0.6, "hair": 0.8},
+    },
     "pencil": {
         "description": "Soft pencil with dark hair, after the artist of the CUHK student set",
         "licence": _LEARNED,

@@ -1,0 +1,151 @@
+"""Where one sitter's face, features, hair and clothes lie on the page, and which way the hair runs.
+
+Masks are `COARSE` times coarser than the page. Lengths are those of a portrait, scaled to the sitter.
+"""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from facesketch.face import anatomy
+from facesketch.face.portrait import Portrait, Sitter
+from facesketch.face.scene import FLOOR, Scene
+from facesketch.imaging.arrays import Mask, Points
+from facesketch.imaging.filters import opened
+from facesketch.imaging.flow import edge_flow, gradient
+from facesketch.imaging.geometry import Grid, apply, blur, smoothstep
+
+COARSE = 2
+_PORTRAIT_ZOOM = 10 / 3
+_SMALLEST_UNIT = 0.45
+
+
+class Regions:
+    def __init__(self, portrait: Portrait, sitter: Sitter, page: Grid) -> None:
+        self.sitter, self.page, self.options = sitter, page, portrait.options
+        self.grid = page.resized(1 / COARSE)
+        self.size = sitter.zoom(page) / _PORTRAIT_ZOOM  # of this face, beside a portrait's
+        self.unit = float(np.clip(self.size, _SMALLEST_UNIT, 2.5))
+        self.scene = Scene.of(sitter, self.grid)
+        self.light, self.hue = self.scene.relative()
+        self.x, self.y = self.scene.places()
+        self.person = smoothstep(self.scene.person, 0.3, 0.7)
+        self.coverage = portrait.coverage(sitter, self.grid)
+        if self.options.background == "blank":
+            self.coverage = self.coverage * smoothstep(self.blur(self.scene.person, 2), 0.15, 0.5)
+        self.fade = portrait.fade(sitter, self.grid)
+        grey = cv2.cvtColor(sitter.photo.view(page), cv2.COLOR_RGB2GRAY).astype(np.float32)
+        self.fine_brightness = cv2.log(
+            grey * np.float32(1 / 255 / (self.scene.skin_tone[0] + 0.02)) + 3 * FLOOR
+        )
+        self.brightness = self.down(self.fine_brightness)
+
+    def up(self, picture: np.ndarray) -> np.ndarray:
+        return cv2.resize(picture, self.page.size)
+
+    def down(self, picture: np.ndarray) -> np.ndarray:
+        return cv2.resize(picture, self.grid.size, interpolation=cv2.INTER_AREA)
+
+    def pixels(self, length: float) -> float:
+        """On a mask."""
+        return length * self.unit / COARSE
+
+    def blur(self, mask: np.ndarray, length: float) -> np.ndarray:
+        return blur(mask, self.pixels(length))
+
+    @cached_property
+    def mesh(self) -> Points | None:
+        return apply(self.grid.from_photo, self.sitter.face.landmarks) if self.sitter.face else None
+
+    def part(self, *outlines: list[int], soft: float) -> Mask:
+        """Of the face, if there is one."""
+        if self.mesh is None:
+            return np.zeros_like(self.person)
+        return self.blur(anatomy.filled(self.grid.size, *(self.mesh[each] for each in outlines)), soft)
+
+    @cached_property
+    def face(self) -> Mask:
+        return self.part(anatomy.JAW + anatomy.FOREHEAD, soft=3)
+
+    @cached_property
+    def eyes(self) -> Mask:
+        return self.part(*anatomy.EYE_SOCKETS, soft=4)
+
+    @cached_property
+    def brows(self) -> Mask:
+        return smoothstep(self.part(*anatomy.BROWS, soft=6), 0.05, 0.4)
+
+    @cached_property
+    def features(self) -> Mask:
+        """Eyes, brows, nostrils and lips."""
+        below = smoothstep(self.part(anatomy.LIPS, anatomy.NOSE_BASE, soft=5), 0.05, 0.4)
+        return np.maximum(np.maximum(self.eyes, self.brows), below)
+
+    @cached_property
+    def _structure(self) -> tuple[np.ndarray, np.ndarray]:
+        """The photo's steepness, and its structure tensor in which faint strands count too."""
+        dx, dy = gradient(blur(self.fine_brightness, 0.8))
+        across, upward = self.down(dx * dx), self.down(dy * dy)
+        steepness = cv2.sqrt(across + upward + 1e-6)
+        tensor = cv2.merge([(upward - across) / steepness, -2 * self.down(dx * dy) / steepness])
+        return steepness * np.float32(self.unit), self.blur(tensor, 6) * np.float32(self.unit)
+
+    @cached_property
+    def edges(self) -> Mask:
+        """Where the photo has something for a line to stand for."""
+        return smoothstep(cv2.dilate(self.blur(self._structure[0], 1.5), np.ones((3, 3))), 0.006, 0.022)
+
+    @cached_property
+    def _textured(self) -> Mask:
+        return smoothstep(opened(self.blur(self._structure[0], 2.5), self.pixels(18)), 0.007, 0.018)
+
+    @cached_property
+    def skin(self) -> Mask:
+        """Smooth and of the face's hue, or in the face and no beard or fringe."""
+        alike = 1 - smoothstep(cv2.magnitude(*cv2.split(self.blur(self.hue, 2))), 0.12, 0.3)
+        dark = 1 - smoothstep(self.blur(self.light, 3), 0.3, 0.55)
+        neck = smoothstep(self.y, 165, 185) * (1 - smoothstep(np.abs(self.x - 100), 35, 55))
+        hairy = dark * np.maximum(self._textured, 1 - smoothstep(self.y, 105, 118))
+        return np.maximum(alike * (1 - self._textured) * (1 - dark * (1 - neck)), self.face * (1 - hairy))
+
+    @cached_property
+    def hair(self) -> Mask:
+        """On the head, all that is not skin. Below it, what has that hair's colours and joins it."""
+        if self.mesh is None:
+            return self._textured
+        other = self.person * (1 - self.skin)
+        on_head = other * np.maximum(self.face, 1 - smoothstep(self.y, 160, 200))
+        hair = np.maximum(on_head, self._long_hair(on_head * (1 - self.face)) * other)
+        return smoothstep(self.blur(hair, 5), 0.2, 0.65) * (1 - self.features)
+
+    def _long_hair(self, known: Mask) -> Mask:
+        beside = (known > 0.5) & (self.y > 150) & (np.abs(self.x - 100) < 95)
+        if beside.sum() < 250 * self.sitter.zoom(self.grid) ** 2:
+            return np.zeros_like(known)
+        colours = [
+            self.blur(each, 3) for each in (0.15 * self.brightness, self.hue[..., 0], self.hue[..., 1])
+        ]
+        bins, ranges = [0, 1, 2], [-0.4, 0.4, -1, 1, -1, 1]
+        seen = cv2.calcHist(
+            colours, bins, ((known > 0.5) & (self.y < 165)).astype(np.uint8), [8, 20, 20], ranges
+        )
+        usual = cv2.Mat(np.minimum(seen / (0.01 * seen.sum() + 1), 1), wrap_channels=False)
+        alike = self.blur(cv2.calcBackProject(colours, bins, usual, ranges, 1), 5)
+        # Strands that hang are hair, far down. With none to be seen, hair ends at the shoulders.
+        hanging = smoothstep(self.blur(cv2.magnitude(*cv2.split(self._structure[1])), 12), 0.002, 0.006)
+        likely = smoothstep(alike, 0.2, 0.6) * np.maximum(hanging, 1 - smoothstep(self.y, 205, 255))
+        likely *= 1 - smoothstep(self.blur(self._structure[1][..., 0], 12), 0.001, 0.005)
+        _, labels = cv2.connectedComponents((likely * self.person > 0.3).astype(np.uint8))
+        joined = np.bincount(labels[beside], minlength=labels.max() + 1) > 0
+        joined[0] = False
+        return likely * smoothstep(self.blur(joined[labels].astype(np.float32), 6), 0.1, 0.5)
+
+    @cached_property
+    def flow(self) -> np.ndarray:
+        """The way the hair runs. Where the photo does not show it, it goes round the head and falls."""
+        near = self._structure[1]
+        usual = edge_flow(self.blur(self.person - 0.7 * self.face, 14), self.pixels(14))
+        usual[..., 0] -= 2e-5 / self.unit**2
+        usual /= cv2.magnitude(*cv2.split(usual))[..., None] + 1e-9
+        return 0.7 * near + 2 * self.blur(near * self.hair[..., None], 15) + 0.001 * usual

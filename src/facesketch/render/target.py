@@ -1,0 +1,129 @@
+"""What one sitter's strokes must add up to: a method's tone, edited as a portraitist would edit it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facesketch.face import anatomy
+from facesketch.imaging.filters import guided_filter, masked_blur, opened
+from facesketch.imaging.flow import LineIntegral
+from facesketch.imaging.geometry import blur, smoothstep, warp
+from facesketch.methods.base import Tone
+from facesketch.render.paper import deposit_for
+from facesketch.render.regions import Regions
+from facesketch.style.strokes import StrokeSettings
+
+_DEEPEST_SKIN = 0.42
+
+
+@dataclass(frozen=True)
+class Target:
+    """Amounts of graphite, split by the kind of stroke that will lay them."""
+
+    lines: np.ndarray  # this and the next at the page's resolution, the others at the masks'
+    features: np.ndarray
+    hair: np.ndarray
+    skin: np.ndarray
+    clothes: np.ndarray
+
+    @classmethod
+    def of(cls, regions: Regions, tone: Tone, pencil: StrokeSettings) -> Target:
+        page, darkness = regions.page, np.float32(regions.options.darkness)
+        fine = deposit_for(1 - warp(tone.values, tone.grid.to(page), page.size, fill=1))
+        whole = regions.down(fine)
+        lines = _lines(regions, fine, whole)
+        rest = np.maximum(whole - regions.down(lines), 0)
+        broad = _broad(regions, rest)
+        kept: np.ndarray = regions.coverage * darkness
+        if regions.options.background == "drawn":
+            kept = kept * (0.55 + 0.45 * regions.person)
+        clear = kept * (1 - 0.9 * _teeth(regions))
+        # The skin's shading runs on under the features, which add only what is darker.
+        around = masked_blur(broad, 1 - regions.features, regions.pixels(14))
+        raised = np.maximum(broad - around, 0) * regions.features
+        plain = (broad - raised) * clear * (1 - regions.hair) * np.float32(pencil.shading)
+        skin = smoothstep(regions.blur(np.maximum(regions.skin * regions.person, regions.face), 6), 0.3, 0.7)
+        outline = regions.up(_outline(regions) * darkness)
+        return cls(
+            np.maximum(lines * regions.up(clear * (1 - 0.8 * regions.brows)), outline),
+            _crisp(regions, regions.up(raised) + lines, whole) * regions.up(regions.features * clear),
+            _locks(regions, rest, broad) * regions.hair * kept * np.float32(pencil.hair),
+            plain * skin,
+            _loosened(regions, plain * (1 - skin)),
+        )
+
+
+def _lines(regions: Regions, fine: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """The tone's thin lines, less soft creases, cloth's pattern, and what the photo lacks."""
+    lines = np.maximum(fine - regions.up(regions.blur(opened(whole, regions.pixels(11)), 1.5)), 0)
+    coarse, features = regions.down(lines), regions.features
+    under_eyes = regions.part(*anatomy.UNDER_EYES, soft=6) * (1 - regions.eyes)
+    crowded = opened(regions.blur(coarse, 5), regions.pixels(24)) * (1 - regions.face)
+    faintest = 0.04 + 0.06 * regions.face + 0.14 * under_eyes + 4 * crowded
+    faintest = faintest * (1 - features) * np.float32(2 ** (1.3 * (1 - regions.options.detail))) + 0.01
+    firm = smoothstep(cv2.dilate(coarse, np.ones((3, 3))) / faintest, 0.5, 2.6)
+    within_hair = smoothstep(regions.blur(regions.hair, 5), 0.55, 0.9)
+    return lines * regions.up(firm * (0.15 + 0.85 * np.maximum(features, regions.edges)) * (1 - within_hair))
+
+
+def _broad(regions: Regions, tone: np.ndarray) -> np.ndarray:
+    """The tone without its noise and blemishes, and with the skin's darkness if the method left that out."""
+    broad = np.maximum(guided_filter(tone, regions.brightness, regions.pixels(5), 0.05), 0)
+    under_eyes = regions.part(*anatomy.UNDER_EYES, soft=8) * (1 - regions.eyes)
+    broad *= 1 - 0.4 * under_eyes * (1 - smoothstep(broad, 0.4, 0.8))
+    face = broad[regions.face > 0.5]
+    missing = _DEEPEST_SKIN * regions.sitter.skin_darkness - np.quantile(face, 0.3) if face.size else 0
+    if missing > 0:
+        unlit = 1 - smoothstep(guided_filter(regions.light, regions.light, regions.pixels(4), 0.15), 0.3, 2.2)
+        broad += np.float32(missing) * unlit * regions.person
+    return broad
+
+
+def _teeth(regions: Regions) -> np.ndarray:
+    """One light shape: what is bright between the lips, across the gaps."""
+    mouth = regions.part(anatomy.MOUTH, soft=1.5)
+    inside = mouth > 0.8
+    if inside.sum() < 12 * regions.pixels(4) ** 2:
+        return np.zeros_like(mouth)
+    whiteness = regions.light - 1.2 * regions.hue[..., 0].clip(0)
+    whitest = float(np.quantile(whiteness[inside], 0.9))
+    if whitest < 0.45:
+        return np.zeros_like(mouth)
+    bright = smoothstep(whiteness, 0.5 * whitest, 0.75 * whitest) * mouth
+    across = np.ones((1, 1 + 2 * max(1, round(regions.pixels(5)))), np.uint8)
+    return regions.blur(cv2.morphologyEx(bright, cv2.MORPH_CLOSE, across), 1.2) * smoothstep(mouth, 0.3, 0.9)
+
+
+def _crisp(regions: Regions, tone: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """With what only the photo's full resolution shows, where there is graphite already."""
+    brightness, unit = regions.fine_brightness, regions.unit
+    detail = (blur(brightness, 4 * unit) - blur(brightness, 0.6 * unit)).clip(-0.4, 0.4)
+    gain = np.float32(regions.options.detail) * smoothstep(regions.blur(whole, 2), 0.02, 0.3)
+    return np.maximum(tone + detail * regions.up(gain), 0)
+
+
+def _locks(regions: Regions, tone: np.ndarray, broad: np.ndarray) -> np.ndarray:
+    """The tone's strands and the photo's, combed along the hair, which wipes out what runs across it."""
+    ridges = (regions.blur(regions.brightness, 5) - regions.brightness).clip(-0.25, 0.25)
+    strands = 0.6 * (tone - regions.blur(tone, 5)) + np.float32(2 * regions.options.detail) * ridges * (
+        0.2 + broad
+    )
+    return np.maximum(broad + LineIntegral(regions.flow)(strands, (1, 2, 4)), 0)
+
+
+def _loosened(regions: Regions, clothes: np.ndarray) -> np.ndarray:
+    """Clothes are lighter than hair, and lighter still away from the face."""
+    if regions.mesh is None:
+        return clothes
+    away = smoothstep(np.hypot(regions.x - 100, regions.y - 135), 70, 190)
+    return 0.7 * np.tanh(clothes / 0.7) * (1 - 0.35 * away)
+
+
+def _outline(regions: Regions) -> np.ndarray:
+    """A line round the figure, where a lit cheek or a white shirt would melt into the paper."""
+    rim = regions.blur(regions.person, 2.2)
+    outline = (
+        smoothstep(4 * rim * (1 - rim), 0.55, 1) * (0.1 + 0.22 * regions.edges) * (1 - 0.6 * regions.hair)
+    )
+    return outline * regions.fade
