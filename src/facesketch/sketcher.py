@@ -23,7 +23,7 @@ from facesketch.render import stage
 from facesketch.render.drawing import Drawing
 from facesketch.runtime.devices import check_device
 from facesketch.style.builtin import DEFAULT
-from facesketch.style.manifest import locate
+from facesketch.style.manifest import BUILTIN, locate
 from facesketch.style.strokes import StrokeSettings
 from facesketch.style.style import Style
 
@@ -59,7 +59,7 @@ class Sketcher:
                 f"the style {self.style.name} is not trained for {self.method}; "
                 f"run: facesketch style train {file}{option}"
             )
-        self.pencil = StrokeSettings()
+        self.pencil = StrokeSettings.parse(self.style.strokes)
         self.device = check_device(device)
         self.seed = int(seed)
         self._prepared: Method | None = None
@@ -146,9 +146,8 @@ def draw(
 ) -> Image.Image:
     """Sketch one photo. The arguments are those of `Sketcher` and of `Sketcher.draw`."""
     source = style if isinstance(style, Style | str) else Path(style)
-    stamp = (
-        None if isinstance(source, Style) else locate(source).stat().st_mtime_ns
-    )  # training changes a file
+    # Training changes a file.
+    stamp = None if isinstance(source, Style) or source in BUILTIN else locate(source).stat().st_mtime_ns
     chosen = tuple((key, str(value)) for key, value in (settings or {}).items())
     return _recent_sketcher(source, method, chosen, device, seed, stamp).draw(photo, mask=mask, **options)
 

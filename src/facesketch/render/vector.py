@@ -62,8 +62,8 @@ def svg(layers: Layers, sheet: tuple[float, float], box: Box, comment: str = "")
             lines += [*(f'<path d="{_relative(path.points)}"/>' for path in paths), "</g>"]
     else:
         lines += (
-            f'<path fill="{_hex(path.colour)}" fill-opacity="{path.opacity:g}" d="{_relative(path.points)}z"/>'
-            for path in _paths(layers)
+            f'<path fill="{_hex(one.colour)}" fill-opacity="{one.opacity:g}" d="{_relative(one.points)}z"/>'
+            for one in _paths(layers)
         )
     return "\n".join([*lines, "</svg>\n"]).encode()
 
