@@ -1,6 +1,6 @@
 """Rebuilds the four built-in styles from the training splits: `make styles`.
 
-One network learns all four hands, so that each gains from the others' photos. An interrupted run resumes.
+One network learns all four styles, so that each gains from the others' photos. An interrupted run resumes.
 """
 
 import argparse
@@ -17,9 +17,9 @@ from facesketch.runtime.files import cache_folder
 from facesketch.style.builtin import STYLES
 from facesketch.style.manifest import BUILTIN_FOLDER
 from facesketch.training import loop
+from facesketch.training.batches import TrainingSet
 from facesketch.training.examples import Example, split
 from facesketch.training.learner import UNetLearner
-from facesketch.training.lessons import Lesson
 from facesketch.training.train import FRESH_RATE
 from recipes.pencil_targets import in_pencil
 from recipes.starter_pairs import starter_pairs
@@ -28,7 +28,7 @@ SOURCES = {"pencil": "cuhk", "outline": "fs2k/style1", "bold": "fs2k/style2", "f
 _LINE_WEIGHTS = {"outline": 0.75, "bold": 0.4, "fine": 0.65}
 
 
-def lessons(styles: dict[str, Style]) -> list[Lesson]:
+def training_sets(styles: dict[str, Style]) -> list[TrainingSet]:
     examples = {
         name: [
             [Example.of(pair) for pair in progress.track(part, f"Reading {name}")]
@@ -41,11 +41,11 @@ def lessons(styles: dict[str, Style]) -> list[Lesson]:
     ]
     return [
         # The CUHK artist drew freehand, a few pixels off the photo, which enlarged would teach a blur.
-        Lesson(0, *examples["pencil"], crops=1, zoom=1.15, adversary=0.05),
-        Lesson(0, borrowed, [], crops=1, zoom=2.0, adversary=0),
-        Lesson(1, *examples["outline"], crops=1, roughness=0.75),
-        Lesson(2, *examples["bold"], crops=1),
-        Lesson(3, *examples["fine"], crops=1),
+        TrainingSet(0, *examples["pencil"], crops=1, zoom=1.15, adversary=0.05),
+        TrainingSet(0, borrowed, [], crops=1, zoom=2.0, adversary=0),
+        TrainingSet(1, *examples["outline"], crops=1, roughness=0.75),
+        TrainingSet(2, *examples["bold"], crops=1),
+        TrainingSet(3, *examples["fine"], crops=1),
     ]
 
 
@@ -59,14 +59,20 @@ def main() -> None:
         for name, folder in folders.items()
     }
     torch.manual_seed(0)
-    network, taught = UNet(styles=len(SOURCES)), lessons(styles)
-    loop.run(UNetLearner(network, taught, FRESH_RATE), minutes, checkpoint, checkpoint.with_suffix(".png"), 0)
-    exported = {name: network.export(hand) for hand, name in enumerate(SOURCES)}
+    network, sources = UNet(styles=len(SOURCES)), training_sets(styles)
+    loop.run(
+        UNetLearner(network, sources, FRESH_RATE),
+        loop.Budget(minutes),
+        checkpoint,
+        checkpoint.with_suffix(".png"),
+        0,
+    )
+    exported = {name: network.export(index) for index, name in enumerate(SOURCES)}
 
     # The texture that the line styles need is too coarse for soft shading, so pencil ends on its own.
-    softer = [replace(taught[0], crops=3, roughness=0.3, adversary=0), taught[1]]
+    softer = [replace(sources[0], crops=3, roughness=0.3, adversary=0), sources[1]]
     checkpoint = checkpoint.with_stem("builtin-pencil")
-    loop.run(UNetLearner(network, softer, FRESH_RATE / 3), minutes / 12, checkpoint, None, 1)
+    loop.run(UNetLearner(network, softer, FRESH_RATE / 3), loop.Budget(minutes / 12), checkpoint, None, 1)
     exported["pencil"] = network.export(0)
 
     learned_from = [mark for style in styles.values() for mark in style.fingerprints]

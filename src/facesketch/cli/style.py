@@ -10,11 +10,10 @@ import typer
 from facesketch.cli.common import Device, Json, Seed, print_table, say
 from facesketch.errors import OutputError, SettingError
 from facesketch.style import manifest
-lazy from facesketch.imaging import images
 lazy from facesketch.imaging.images import PICTURE_SUFFIXES
 lazy from facesketch.style.style import Style
-lazy from facesketch.training import loop
-lazy from facesketch.training import train as training
+lazy from facesketch.training.api import train_style
+lazy from facesketch.training.options import TrainingOptions
 
 app = typer.Typer(help="Build, train and list styles.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -47,7 +46,10 @@ def build(
 @app.command()
 def train(
     file: Annotated[Path, typer.Argument(help="A style file, which is replaced when training ends.")],
-    minutes: Annotated[float, typer.Option(help="The time budget.")] = 10,
+    minutes: Annotated[float | None, typer.Option(help="The time budget. Default: 10.")] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="A budget in steps instead: one seed then gives one result.")
+    ] = None,
     method: Annotated[str, typer.Option(metavar="network|fcn|cyclegan", help="What to train.")] = "network",
     from_scratch: Annotated[
         bool, typer.Option("--from-scratch", help="Use nothing of the research-only built-in weights.")
@@ -60,21 +62,14 @@ def train(
 ) -> None:
     """Train a style's network. After an interruption, the same command resumes."""
 
-    options = training.TrainingOptions.parse(
-        {"method": method, "minutes": minutes, "from_scratch": from_scratch, "seed": seed}
-    )
-    if str(file) in manifest.BUILTIN and not file.is_file():
-        raise SettingError(f"{file} is built in; make a style of your own with `facesketch style build`")
-    style = Style.load(file)
-    preview = preview or file.with_name(f"{file.name}.preview.png")
-    if preview.exists() and images.read_record(preview) != loop.PREVIEW_RECORD:
-        raise OutputError(f"{preview} exists and is not a preview sheet; name another with --preview")
-    say(f"Preview sheets go to {preview}")
-    trained = training.train(style, options, device, preview)
-    trained.save(file)
-    training.checkpoint_of(style, options).unlink(missing_ok=True)
-    say(f"Licence: {trained.licence}")
-    print(file)
+    if steps is not None and minutes is not None:
+        raise SettingError("--steps and --minutes are two budgets; give one")
+    given = {"method": method, "minutes": minutes, "steps": steps, "from_scratch": from_scratch, "seed": seed}
+    options = TrainingOptions.parse({name: value for name, value in given.items() if value is not None})
+    result = train_style(file, **vars(options), device=device, preview=preview)
+    say(result.verdict)
+    say(f"Licence: {result.style.licence}")
+    print(result.path)
 
 
 @app.command("list")

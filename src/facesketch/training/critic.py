@@ -7,9 +7,9 @@ from torch.nn.utils.parametrizations import spectral_norm
 
 
 class Critic(nn.Module):
-    """Says of each small region whether the artist of a hand drew it."""
+    """Says of each small region whether the artist of a style drew it."""
 
-    def __init__(self, hands: int) -> None:
+    def __init__(self, styles: int) -> None:
         super().__init__()
         self.heads = nn.ModuleList(
             nn.Sequential(
@@ -17,10 +17,10 @@ class Critic(nn.Module):
                 nn.LeakyReLU(0.2),
                 spectral_norm(nn.Conv2d(width, width, 3)),
                 nn.LeakyReLU(0.2),
-                nn.Conv2d(width, hands, 3),
+                nn.Conv2d(width, styles, 3),
             )
             for inputs, width in ((128, 48), (256, 64))
         )
 
-    def forward(self, maps: Sequence[Tensor], hand: int) -> list[Tensor]:
-        return [head(each)[:, hand].float() for head, each in zip(self.heads, maps, strict=True)]
+    def forward(self, maps: Sequence[Tensor], style: int) -> list[Tensor]:
+        return [head(each)[:, style].float() for head, each in zip(self.heads, maps, strict=True)]

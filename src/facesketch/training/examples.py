@@ -37,10 +37,11 @@ class Example:
 
 
 def split(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:
-    """Pairs to learn from, and a tenth (20 at most) to validate on. Fingerprints decide, so that
+    """Pairs to learn from, and a tenth to validate on: 20 at most, and 3 if a quarter is as many.
+    Fingerprints decide, so that
     the same pairs are set aside whatever their names and order."""
     ranked = sorted(pairs, key=lambda pair: pair.fingerprint[::-1])
-    held = min(20, max(1, round(len(pairs) / 10)))
+    held = min(20, max(1, round(len(pairs) / 10), min(3, len(pairs) // 4)))
     return ranked[held:], ranked[:held]
 
 

@@ -1,6 +1,6 @@
-"""Teaches the U-Net one hand, or several at once."""
+"""Trains the U-Net in one style, or several at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -14,20 +14,19 @@ from facesketch.methods.network.tiles import run_tiled
 from facesketch.nets.torch_unet import UNet
 from facesketch.nets.unet import INPUTS
 from facesketch.nets.vgg import features
+from facesketch.training.batches import TrainingSet, batches
 from facesketch.training.critic import Critic
-from facesketch.training.lessons import Lesson, batches
 from facesketch.training.loop import Learner, Trial
 from facesketch.training.losses import LAYERS, drawing_loss, weave_loss
 from facesketch.training.muon import Muon
 
 
 class UNetLearner(Learner):
-    def __init__(self, network: UNet, lessons: Sequence[Lesson], rate: float, device: str = "cpu") -> None:
+    def __init__(self, network: UNet, sets: Sequence[TrainingSet], rate: float, device: str = "cpu") -> None:
         super().__init__(device)
-        self.network, self.lessons = network, lessons
-        self.critic = Critic(1 + max(lesson.hand for lesson in lessons))
+        self.network, self.sets = network, sets
+        self.critic = Critic(1 + max(source.style for source in sets))
         self.model = torch.nn.ModuleList([network, self.critic]).to(device)
-        self._batches: Iterator[list[torch.Tensor]] | None = None
         named = dict(network.named_parameters())
         filters = [named.pop(name) for name in list(named) if name.endswith("weight") and "last" not in name]
         self.optimisers = [
@@ -36,29 +35,31 @@ class UNetLearner(Learner):
             torch.optim.Adam(self.critic.parameters(), 1e-3, (0.0, 0.99), fused=True),
         ]
 
+    def start(self, seed: int, step: int) -> None:
+        self._batches = batches(self.sets, seed, self.device, step)
+
     def accumulate(self, rng: np.random.Generator) -> None:
-        self._batches = self._batches or batches(self.lessons, int(rng.integers(2**32)), self.device)
-        total = sum(lesson.crops for lesson in self.lessons)
-        for lesson, crops in zip(self.lessons, next(self._batches), strict=True):
+        total = sum(source.crops for source in self.sets)
+        for source, crops in zip(self.sets, next(self._batches), strict=True):
             planes = crops.to(self.device, non_blocking=True).float().permute(0, 3, 1, 2)
             inputs, sketch, known = planes.split([INPUTS, 1, 1], dim=1)
             with self.lower_precision():
-                drawn = self.network(inputs.contiguous(memory_format=torch.channels_last), lesson.hand)
+                drawn = self.network(inputs.contiguous(memory_format=torch.channels_last), source.style)
             # Whiter than white is nearly free, which leaves bare paper perfectly clean.
             drawn = torch.lerp(sketch, drawn - 0.9 * (drawn - 1).relu(), known)
-            near = _laid_on(drawn, sketch) if lesson.freehand else sketch
+            near = _laid_on(drawn, sketch) if source.freehand else sketch
             got, wanted = (features(picture, LAYERS, dtype=self.dtype) for picture in (drawn, near))
-            loss = drawing_loss(drawn, sketch, near, got, wanted, lesson.roughness)
-            if lesson.weave:
-                loss = loss + lesson.weave * weave_loss(drawn, sketch)
-            if lesson.adversary:
-                loss = loss + lesson.adversary * self._contest(got, wanted, lesson.hand)
-            (loss * lesson.crops / total).backward(inputs=list(self.network.parameters()))
+            loss = drawing_loss(drawn, sketch, near, got, wanted, source.roughness)
+            if source.weave:
+                loss = loss + source.weave * weave_loss(drawn, sketch)
+            if source.adversary:
+                loss = loss + source.adversary * self._contest(got, wanted, source.style)
+            (loss * source.crops / total).backward(inputs=list(self.network.parameters()))
 
-    def _contest(self, got: list[torch.Tensor], wanted: list[torch.Tensor], hand: int) -> torch.Tensor:
+    def _contest(self, got: list[torch.Tensor], wanted: list[torch.Tensor], style: int) -> torch.Tensor:
         """Accumulate the critic's gradients, and return what the drawing loses to it."""
         with self.lower_precision():
-            fakes, reals = self.critic(got, hand), self.critic(wanted, hand)
+            fakes, reals = self.critic(got, style), self.critic(wanted, style)
         misjudged = torch.stack(
             [softplus(f).mean() + softplus(-r).mean() for f, r in zip(fakes, reals, strict=True)]
         )
@@ -69,11 +70,11 @@ class UNetLearner(Learner):
         return [
             (
                 to_grey(each.scene.photo),
-                run_tiled(partial(self.network.run, style=lesson.hand), channels(each.scene)),
+                run_tiled(partial(self.network.run, style=source.style), channels(each.scene)),
                 each.sketch,
             )
-            for lesson in self.lessons
-            for each in lesson.validation
+            for source in self.sets
+            for each in source.validation
         ]
 
     def export(self) -> bytes:

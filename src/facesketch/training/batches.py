@@ -1,4 +1,4 @@
-"""What the network is taught, and the endless batches of crops that teach it."""
+"""What the network learns from, as endless batches of crops."""
 
 import os
 import sys
@@ -17,10 +17,10 @@ _MOST_WORKERS = 8
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """Examples of one hand, and how many crops of them each batch takes."""
+class TrainingSet:
+    """Examples of one style, and how many crops of them each batch takes."""
 
-    hand: int
+    style: int
     examples: Sequence[Example]
     validation: Sequence[Example]
     crops: int
@@ -33,31 +33,33 @@ class Lesson:
 
 @dataclass(frozen=True)
 class _Crops(Dataset[list[torch.Tensor]]):
-    lessons: Sequence[Lesson]
+    sets: Sequence[TrainingSet]
     times: int
     seed: int
 
     def __getitem__(self, step: int) -> list[torch.Tensor]:
         rng = np.random.default_rng([self.seed, step])
-        chosen = [rng.integers(len(each.examples), size=self.times * each.crops) for each in self.lessons]
+        chosen = [rng.integers(len(each.examples), size=self.times * each.crops) for each in self.sets]
         return [
             torch.stack(
                 [torch.from_numpy(random_crop(each.examples[i], rng, each.zoom)).half() for i in some]
             )
-            for each, some in zip(self.lessons, chosen, strict=True)
+            for each, some in zip(self.sets, chosen, strict=True)
         ]
 
 
-def batches(lessons: Sequence[Lesson], seed: int, device: str) -> Iterator[list[torch.Tensor]]:
-    """For each step, each lesson's crops. Beside a GPU the idle cores cut them ahead, where they can fork."""
+def batches(
+    sets: Sequence[TrainingSet], seed: int, device: str, step: int = 0
+) -> Iterator[list[torch.Tensor]]:
+    """From `step` on, each set's crops. Beside a GPU the idle cores cut them ahead, where they can fork."""
     on_gpu = device.startswith("cuda")
     workers = (
         min(_MOST_WORKERS, len(os.sched_getaffinity(0)) - 1) if on_gpu and sys.platform == "linux" else 0
     )
     loader = DataLoader(
-        _Crops(lessons, _GPU_BATCH if on_gpu else 1, seed),
+        _Crops(sets, _GPU_BATCH if on_gpu else 1, seed),
         batch_size=None,
-        sampler=range(sys.maxsize),
+        sampler=range(step, sys.maxsize),
         num_workers=workers,
         multiprocessing_context="fork" if workers else None,
         worker_init_fn=lambda _: cv2.setNumThreads(0),
