@@ -28,11 +28,11 @@ def contours(lines: np.ndarray, unit: float, pencil: StrokeSettings) -> Strokes:
     paths, live = paths[live.any(axis=1)], live[live.any(axis=1)]
     steady = smoothed(live, 1.6)[..., None]  # the ends stay where they are
     paths += (smoothed(paths * live[..., None], 1.6) / (steady + 1e-6) - paths) * steady**4
-    amounts = smoothed(sample(blur(lines, 2.5 * unit), paths), 1.5).clip(0) * (6 * unit * pencil.contour)
+    amounts = smoothed(sample(blur(lines, 3 * unit), paths), 1.5).clip(0) * (8 * unit * pencil.contour)
     if pencil.pen:
         return _gone_over(paths, live * (amounts + 1e-3) / pencil.width, pencil.width)
-    widths = pencil.width * min(1, unit) ** 0.5 * (0.55 + 0.55 * np.sqrt(np.minimum(amounts, 8)))
-    return Strokes.along(paths, live * np.minimum(amounts / widths, 1.2), widths, Stage.OUTLINE, 3).tapered(
+    widths = pencil.width * min(1, unit) ** 0.5 * 0.6 + 0.6 * np.minimum(amounts, 9)
+    return Strokes.along(paths, live * np.minimum(amounts / widths, 1.4), widths, Stage.OUTLINE, 3).tapered(
         0.12, 0.2
     )
 

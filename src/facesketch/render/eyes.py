@@ -53,7 +53,7 @@ def open_eyes(regions: Regions) -> list[OpenEye]:
         if eye.openness < _SHUT or min(iris.size, white.size) < 12:
             continue
         level, whitest = float(np.median(iris)), float(np.quantile(white, 0.8))
-        if whitest - level < _LEAST_CONTRAST or whitest < -0.85:
+        if whitest - level < _LEAST_CONTRAST or whitest < -0.6:
             continue
         fringe = sample_points(brightness, upper[2:12] + 0.25 * (upper[2:12] - lower[2:12]))
         found.append(

@@ -73,6 +73,10 @@ class Regions:
         return self.part(*anatomy.EYE_SOCKETS, soft=4)
 
     @cached_property
+    def under_eyes(self) -> Mask:
+        return self.part(*anatomy.UNDER_EYES, soft=7) * (1 - self.eyes)
+
+    @cached_property
     def brows(self) -> Mask:
         return smoothstep(self.part(*anatomy.BROWS, soft=6), 0.05, 0.4)
 
@@ -94,7 +98,7 @@ class Regions:
     @cached_property
     def edges(self) -> Mask:
         """Where the photo has something for a line to stand for."""
-        return smoothstep(cv2.dilate(self.blur(self._structure[0], 1.5), np.ones((3, 3))), 0.006, 0.022)
+        return smoothstep(cv2.dilate(self.blur(self._structure[0], 1.5), np.ones((3, 3))), 0.004, 0.015)
 
     @cached_property
     def _textured(self) -> Mask:
@@ -106,7 +110,8 @@ class Regions:
         alike = 1 - smoothstep(cv2.magnitude(*cv2.split(self.blur(self.hue, 2))), 0.12, 0.3)
         dark = 1 - smoothstep(self.blur(self.light, 3), 0.3, 0.55)
         neck = smoothstep(self.y, 165, 185) * (1 - smoothstep(np.abs(self.x - 100), 35, 55))
-        hairy = dark * np.maximum(self._textured, 1 - smoothstep(self.y, 105, 118))
+        black = 1 - smoothstep(self.blur(self.light, 3), 0.16, 0.3)
+        hairy = np.maximum(dark * self._textured * (1 - 0.7 * alike * (1 - black)), black * (1 - smoothstep(self.y, 105, 118)))
         return np.maximum(alike * (1 - self._textured) * (1 - dark * (1 - neck)), self.face * (1 - hairy))
 
     @cached_property
@@ -144,8 +149,10 @@ class Regions:
     @cached_property
     def flow(self) -> np.ndarray:
         """The way the hair runs. Where the photo does not show it, it goes round the head and falls."""
-        near = self._structure[1]
+        steepness, near = self._structure
+        agreement = cv2.magnitude(*cv2.split(near)) / self.blur(steepness, 6)  # noise has little
+        near = near * smoothstep(agreement, 0.2, 0.65)[..., None]
         usual = edge_flow(self.blur(self.person - 0.7 * self.face, 14), self.pixels(14))
         usual[..., 0] -= 2e-5 / self.unit**2
         usual /= cv2.magnitude(*cv2.split(usual))[..., None] + 1e-9
-        return 0.7 * near + 2 * self.blur(near * self.hair[..., None], 15) + 0.001 * usual
+        return 0.6 * near + 2 * self.blur(near * self.hair[..., None], 15) + 0.0025 * usual

@@ -46,7 +46,7 @@ def strands(
         within = (sample(wanted, paths, step) > enough / 2) & on_page(paths, page)
         live = from_middle((need > enough) & (turns > 0.75) & reach & within)
         live = from_middle(live & (smoothed(unclaimed(paths, live, width), 1) > 0.4 * smoothed(live, 1)))
-        pressures = rng.lognormal(0, 0.3, each) * pressure * np.tanh(smoothed(need, 1.5) * 1.6 / pressure)
+        pressures = rng.lognormal(0, 0.3, each) * pressure * np.tanh(smoothed(need, 2) * 1.6 / pressure)
         new = Strokes.along(
             paths, live * pressures, width * rng.uniform(0.8, 1.25, each), stage, max(3, steps // 3)
         )

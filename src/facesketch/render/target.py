@@ -7,11 +7,11 @@ import numpy as np
 
 from facesketch.face import anatomy
 from facesketch.imaging.filters import guided_filter, masked_blur, opened
-from facesketch.imaging.flow import LineIntegral
-from facesketch.imaging.geometry import blur, smoothstep, warp
+from facesketch.imaging.flow import LineIntegral, noise, standardised
+from facesketch.imaging.geometry import blur, scale_of, smoothstep, warp
 from facesketch.methods.base import Tone
 from facesketch.render.paper import deposit_for
-from facesketch.render.regions import Regions
+from facesketch.render.regions import COARSE, Regions
 from facesketch.style.strokes import StrokeSettings
 
 _DEEPEST_SKIN = 0.42
@@ -28,11 +28,11 @@ class Target:
     clothes: np.ndarray
 
     @classmethod
-    def of(cls, regions: Regions, tone: Tone, pencil: StrokeSettings) -> Target:
+    def of(cls, regions: Regions, tone: Tone, pencil: StrokeSettings, seed: int) -> Target:
         page, darkness = regions.page, np.float32(regions.options.darkness)
         fine = deposit_for(1 - warp(tone.values, tone.grid.to(page), page.size, fill=1))
         whole = regions.down(fine)
-        lines = _lines(regions, fine, whole)
+        lines = _lines(regions, fine, whole, scale_of(tone.grid.to(page)))
         rest = np.maximum(whole - regions.down(lines), 0)
         broad = _broad(regions, rest)
         kept: np.ndarray = regions.coverage * darkness
@@ -46,32 +46,33 @@ class Target:
         skin = smoothstep(regions.blur(np.maximum(regions.skin * regions.person, regions.face), 6), 0.3, 0.7)
         outline = regions.up(_outline(regions) * darkness)
         return cls(
-            np.maximum(lines * regions.up(clear * (1 - 0.8 * regions.brows)), outline),
+            np.maximum(lines * regions.up(clear * (1 - 0.6 * regions.brows)), outline),
             _crisp(regions, regions.up(raised) + lines, whole) * regions.up(regions.features * clear),
-            _locks(regions, rest, broad) * regions.hair * kept * np.float32(pencil.hair),
+            _locks(regions, rest, broad, seed) * regions.hair * kept * np.float32(pencil.hair),
             plain * skin,
             _loosened(regions, plain * (1 - skin)),
         )
 
 
-def _lines(regions: Regions, fine: np.ndarray, whole: np.ndarray) -> np.ndarray:
+def _lines(regions: Regions, fine: np.ndarray, whole: np.ndarray, blur_width: float) -> np.ndarray:
     """The tone's thin lines, less soft creases, cloth's pattern, and what the photo lacks."""
-    lines = np.maximum(fine - regions.up(regions.blur(opened(whole, regions.pixels(11)), 1.5)), 0)
+    widest = regions.pixels(7) + 3.6 * blur_width / COARSE
+    lines = np.maximum(fine - regions.up(regions.blur(opened(whole, widest), 1.5)), 0)
     coarse, features = regions.down(lines), regions.features
-    under_eyes = regions.part(*anatomy.UNDER_EYES, soft=6) * (1 - regions.eyes)
-    crowded = opened(regions.blur(coarse, 5), regions.pixels(24)) * (1 - regions.face)
-    faintest = 0.04 + 0.06 * regions.face + 0.14 * under_eyes + 4 * crowded
+    cheeks = smoothstep(regions.blur(regions.face, 9), 0.8, 0.98)
+    crowded = opened(regions.blur(coarse, 5), regions.pixels(30)) * (1 - regions.face)
+    faintest = 0.03 + 0.04 * cheeks + 0.16 * regions.under_eyes + 2.5 * crowded
     faintest = faintest * (1 - features) * np.float32(2 ** (1.3 * (1 - regions.options.detail))) + 0.01
-    firm = smoothstep(cv2.dilate(coarse, np.ones((3, 3))) / faintest, 0.5, 2.6)
-    within_hair = smoothstep(regions.blur(regions.hair, 5), 0.55, 0.9)
-    return lines * regions.up(firm * (0.15 + 0.85 * np.maximum(features, regions.edges)) * (1 - within_hair))
+    firm = smoothstep(cv2.dilate(coarse, np.ones((3, 3))) / faintest, 0.4, 2.2)
+    seen = 0.15 + 0.85 * np.maximum(regions.face, regions.edges)
+    within_hair = smoothstep(regions.blur(regions.hair, 7), 0.7, 0.95)
+    return lines * regions.up(firm * seen * (1 - within_hair))
 
 
 def _broad(regions: Regions, tone: np.ndarray) -> np.ndarray:
     """The tone without its noise and blemishes, and with the skin's darkness if the method left that out."""
     broad = np.maximum(guided_filter(tone, regions.brightness, regions.pixels(5), 0.05), 0)
-    under_eyes = regions.part(*anatomy.UNDER_EYES, soft=8) * (1 - regions.eyes)
-    broad *= 1 - 0.4 * under_eyes * (1 - smoothstep(broad, 0.4, 0.8))
+    broad *= 1 - 0.4 * regions.under_eyes * (1 - smoothstep(broad, 0.4, 0.8))
     face = broad[regions.face > 0.5]
     missing = _DEEPEST_SKIN * regions.sitter.skin_darkness - np.quantile(face, 0.3) if face.size else 0
     if missing > 0:
@@ -103,13 +104,20 @@ def _crisp(regions: Regions, tone: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return np.maximum(tone + detail * regions.up(gain), 0)
 
 
-def _locks(regions: Regions, tone: np.ndarray, broad: np.ndarray) -> np.ndarray:
-    """The tone's strands and the photo's, combed along the hair, which wipes out what runs across it."""
-    ridges = (regions.blur(regions.brightness, 5) - regions.brightness).clip(-0.25, 0.25)
-    strands = 0.6 * (tone - regions.blur(tone, 5)) + np.float32(2 * regions.options.detail) * ridges * (
-        0.2 + broad
-    )
-    return np.maximum(broad + LineIntegral(regions.flow)(strands, (1, 2, 4)), 0)
+def _locks(regions: Regions, tone: np.ndarray, broad: np.ndarray, seed: int) -> np.ndarray:
+    """Hair has a sheen and falls in locks, even where the photo is too dark to show them. Combing the
+    strands of the tone and of the photo along the hair wipes out what runs across it."""
+    hair, brightness, comb = regions.hair, regions.brightness, LineIntegral(regions.flow)
+    if not (inside := hair > 0.9).any():
+        return broad
+    sheen = masked_blur(brightness, hair, regions.pixels(5)) - masked_blur(brightness, hair, regions.pixels(35))
+    sheen = smoothstep(sheen / (sheen[inside].std() + 0.03), 0, 2.2)
+    base = 1.5 * np.tanh(broad / 1.5) * (1.08 - 0.55 * sheen * smoothstep(broad, 0.3, 0.8))
+    ridges = (regions.blur(brightness, 5) - brightness).clip(-0.25, 0.25)
+    seen = comb(0.6 * (tone - regions.blur(tone, 5)) + 2 * ridges * (0.2 + base), (1, 2, 4, 7))
+    made = standardised(comb(noise(regions.grid.size, regions.pixels(2.2), seed), (1.5, 3, 6, 12, 20)))
+    lacking = (0.26 * base - 1.2 * regions.blur(np.abs(seen), 10)).clip(0)
+    return np.maximum(base + np.float32(regions.options.detail) * seen + lacking * made, 0)
 
 
 def _loosened(regions: Regions, clothes: np.ndarray) -> np.ndarray:

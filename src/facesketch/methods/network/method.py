@@ -9,7 +9,7 @@ from facesketch.face.portrait import Sitter
 from facesketch.face.scene import Scene
 from facesketch.face.shading import skin_darkness, skin_shading
 from facesketch.imaging.arrays import Grey
-from facesketch.imaging.geometry import Grid
+from facesketch.imaging.geometry import Grid, scale_of
 from facesketch.methods.base import Job, Method, Tone
 from facesketch.methods.network.inputs import channels
 from facesketch.methods.network.tiles import run_tiled
@@ -25,13 +25,10 @@ _STUDIO_PAIRS = 16
 
 
 def working_grid(sitter: Sitter, grid: Grid) -> Grid:
-    """The grid at a scale that the network knows: itself if it can be, since resampling blurs."""
-    zoom = sitter.zoom(grid)
-    return (
-        grid
-        if _KNOWN_ZOOMS[0] <= zoom <= _KNOWN_ZOOMS[1]
-        else grid.resized(min(1 / zoom, (_MOST_PIXELS / np.prod(grid.size)) ** 0.5))
-    )
+    """The grid at a scale that the network knows: the photo's own if it can be, since resampling blurs."""
+    own = sitter.zoom(grid) / scale_of(grid.from_photo)
+    zoom = own if _KNOWN_ZOOMS[0] <= own <= _KNOWN_ZOOMS[1] else 1
+    return grid.resized(min(zoom / sitter.zoom(grid), (_MOST_PIXELS / np.prod(grid.size)) ** 0.5))
 
 
 class Network(Method):

@@ -30,19 +30,19 @@ STYLES: dict[str, dict[str, Any]] = {
         "description": "Light outlines and little shading, after FS2K's first artist",
         "licence": _LEARNED,
         "method": "network",
-        "strokes": {"width": 2.2, "shading": 0.3, "smudge": 0.1},
+        "strokes": {"width": 3.2, "pressure": 0.45, "length": 80, "shading": 0.25, "smudge": 0.1, "contour": 1.3, "grain": 0.9},
     },
     "bold": {
         "description": "Broad, heavy strokes, after FS2K's second artist",
         "licence": _LEARNED,
         "method": "network",
-        "strokes": {"width": 3.5, "pressure": 0.8, "smudge": 0.1, "grain": 1.0},
+        "strokes": {"width": 4.5, "pressure": 0.9, "length": 80, "shading": 0.75, "smudge": 0.15, "contour": 1.4, "hair": 1.2, "grain": 1.1},
     },
     "fine": {
         "description": "A sharp point and fine strands, after FS2K's third artist",
         "licence": _LEARNED,
         "method": "network",
-        "strokes": {"width": 1.0, "pressure": 0.6, "smudge": 0.15, "grain": 0.3},
+        "strokes": {"width": 1.3, "pressure": 0.7, "shading": 0.6, "smudge": 0.1, "contour": 1.2, "grain": 0.3},
     },
 }
 """`strokes` holds the fields of `StrokeSettings` that differ from the defaults."""
