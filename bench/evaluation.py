@@ -5,8 +5,8 @@ from pathlib import Path
 
 from bench.harness import data, median_seconds, report, seconds, step
 from facesketch.evaluation import run as evaluation
-from facesketch.evaluation.entrants import Outputs
 from facesketch.evaluation.plan import Plan
+from facesketch.evaluation.systems import OutputFolder
 from facesketch.imaging import images, metrics
 
 # From scikit-image, piq and separate implementations of Scoot and of PCA recognition.
@@ -23,10 +23,10 @@ def run() -> None:
     taken = median_seconds(lambda: [metrics.scores(*pair) for pair in pairs], repeats=3)
     report(f"the four scores of {len(pairs)} pairs, steps", taken / step(), at_most=30)
 
-    peers = [Outputs(name, data() / "peers" / name) for name in ("pcf", "ans-gda")]
+    peers = [OutputFolder(name, data() / "peers" / name) for name in ("pcf", "ans-gda")]
     results, folders = [], [data() / "cuhk", data() / "xm2vts"]
     with tempfile.TemporaryDirectory() as output:
-        taken = seconds(lambda: results.extend(evaluation.evaluate(folders, peers, Path(output), Plan())))
+        taken = seconds(lambda: results.extend(evaluation.compare(folders, peers, Path(output), Plan())))
     report("evaluating the peers on CUHK and XM2VTS, steps", taken / step())
     means = {(result.name, row.label): row.means for result in results for row in result.rows}
     for key, expected in _REFERENCE.items():

@@ -10,6 +10,7 @@ from facesketch.cli.cluster_option import Cluster
 from facesketch.cli.common import Device, say
 from facesketch.errors import FacesketchError, SettingError
 from facesketch.evaluation.report import writing
+from facesketch.evaluation.report.folder import PAGE, SCORE_FILES, reserved
 from recipes.reproduce import ablations, comparisons, spline
 from recipes.reproduce.lab import QUICK, SEED, Lab, Scale
 
@@ -37,21 +38,30 @@ def main(
     if unknown := set(parts or ()) - PARTS.keys():
         raise SettingError(f"unknown part {min(unknown)!r}; the parts are: {', '.join(PARTS)}")
     output = output or Path("out/reproduce-quick" if quick else "out/reproduce")
-    writing.claim(output)
-    lab = Lab(data, output, QUICK if quick else Scale(), device, cluster)
+    with reserved(output, SCORE_FILES):
+        _reproduce(Lab(data, output, QUICK if quick else Scale(), device, cluster), parts or list(PARTS))
+    print(output / PAGE)
+
+
+def _reproduce(lab: Lab, parts: list[str]) -> None:
+    quick = lab.scale is QUICK
     title = "A quick run, whose figures mean nothing" if quick else "The papers' tables and figures"
-    settings = {"scale": dataclasses.asdict(lab.scale), "seed": SEED, "device": device, "cluster": cluster}
+    settings = {
+        "scale": dataclasses.asdict(lab.scale),
+        "seed": SEED,
+        "device": lab.device,
+        "cluster": lab.cluster,
+    }
     sections = {}
-    for name in parts or PARTS:
+    for name in parts:
         start = time.monotonic()
         sections[name.replace("-", " ").title()] = PARTS[name](lab)
         results = {key: writing.described(result) for key, result in lab.results.items()}
         record = writing.circumstances(settings) | {"results": results}
         writing.write_report(
-            output, title, sections, record, writing.spreadsheets(list(lab.results.values()))
+            lab.output, title, sections, record, writing.spreadsheets(list(lab.results.values()))
         )
         say(f"{name}: {time.monotonic() - start:.0f} s")
-    print(output / writing.PAGE)
 
 
 try:

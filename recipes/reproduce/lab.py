@@ -9,10 +9,10 @@ from typing import Any
 from facesketch import Sketcher, Style
 from facesketch.evaluation import run
 from facesketch.evaluation.datasets import Case, DataSet, read_cases, subset
-from facesketch.evaluation.entrants import Drawer
 from facesketch.evaluation.plan import Plan
 from facesketch.evaluation.report.page import Cell
 from facesketch.evaluation.results import Result
+from facesketch.evaluation.systems import ConfiguredMethod
 from facesketch.imaging import images
 from facesketch.imaging.metrics import fsim
 from facesketch.runtime.files import write_atomically
@@ -104,12 +104,13 @@ class Lab:
             limit=limit,
             train_minutes=minutes,
             memory=whole,
+            learned=whole,
             device=self.device,
             seed=SEED,
         )
-        drawers = [Drawer.parse(method, self.settings(method)) for method in methods]
+        systems = [ConfiguredMethod.parse(method, self.settings(method)) for method in methods]
         style = self.style if name == "ar" or (name == "cuhk" and not minutes) else None
-        return run.evaluate([self.folder(name)], drawers, self.output, plan, style, self.cluster)[0]
+        return run.compare([self.folder(name)], systems, self.output, plan, style, self.cluster)[0]
 
 
 def scored_cell(sketcher: Sketcher, case: Case) -> Cell:

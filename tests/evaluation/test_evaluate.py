@@ -17,17 +17,20 @@ from typer.testing import CliRunner
 
 from facesketch import OutputError, SettingError, Sketcher, Style
 from facesketch.cli import app
-from facesketch.evaluation import code
+from facesketch.evaluation import code, drawing
 from facesketch.evaluation.datasets import find_data_sets
 from facesketch.evaluation.errors import EvaluationError, LeakError, StudyError
+from facesketch.evaluation.evaluate import evaluate as library_evaluate
 from facesketch.evaluation.plan import Plan
 from facesketch.evaluation.protocols import arrange
 from facesketch.evaluation.report.page import Cell
 from facesketch.evaluation.tables import Table, to_latex
 from facesketch.imaging import images, metrics
+from facesketch.runtime.files import write_atomically
 from facesketch.study.building import build
 from facesketch.study.design import Design
 
+QUICK = Plan(memory=False, learned=False)
 LLE = "lle:overlap=4"
 HOSTILE = "=1+1 <img src=x onerror=alert(1)> $x^$ &_%#{}"
 
@@ -48,7 +51,7 @@ def evaluate(tmp_path):
     """Runs the command in this process, and returns the results by data set."""
 
     def run(*arguments, status=0, output="report"):
-        call = ["evaluate", "--no-memory", "--json", "-o", tmp_path / output, *arguments]
+        call = ["evaluate", "--no-memory", "--no-learned", "--json", "-o", tmp_path / output, *arguments]
         done = CliRunner().invoke(app, list(map(str, call)), catch_exceptions=False)
         assert done.exit_code == status, done.output
         return json.loads(done.stdout)["results"]
@@ -70,7 +73,7 @@ def drawn(monkeypatch):
 
 
 def test_a_split_scores_what_draw_would_give(split, tmp_path, command):
-    done = command("evaluate", split, "--method", LLE, "-o", tmp_path / "report")
+    done = command("evaluate", split, "--method", LLE, "--no-learned", "-o", tmp_path / "report")
     assert done.returncode == 0, done.stderr
     assert "the grey photo" in done.stdout and "a blank page" in done.stdout
     record = json.loads((tmp_path / "report/report.json").read_text())
@@ -86,14 +89,13 @@ def test_a_split_scores_what_draw_would_give(split, tmp_path, command):
 
 
 def test_a_run_resumes_and_redraws_only_what_changed(split, tmp_path, evaluate, drawn, monkeypatch):
-    def interrupted(*pictures):
+    def interrupted(path, content):
+        write_atomically(path, content)
         raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch:
-        patch.setattr(metrics, "scores", interrupted)
-        CliRunner().invoke(
-            app, ["evaluate", str(split), "--method", LLE, "--no-memory", "-o", f"{tmp_path}/report"]
-        )
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(drawing, "write_atomically", interrupted)
+        library_evaluate(split, LLE, tmp_path / "report", QUICK)
     assert len(drawn) == 1
     first = evaluate(split, "--method", LLE)
     assert len(drawn) == 3

@@ -87,7 +87,7 @@ def test_score_pairs_folders_by_name_and_goes_on_past_a_bad_file(command, tmp_pa
     ours = write_outputs(tmp_path / "ours", range(3), lambda sketch: sketch.rotate(2))
     (ours / "01.png").write_bytes(b"")
     (artist / "00.png").write_text("words")
-    done = command("score", ours, artist, "--json")
+    done = command("score", ours, artist, "--json", "--no-learned")
     assert done.returncode == 1 and f"{ours / '01.png'}: the file is empty" in done.stderr
     assert list(json.loads(done.stdout)["failed"]) == [str(artist / "00.png"), str(ours / "01.png")]
     last = json.loads(done.stdout)["files"][-1]

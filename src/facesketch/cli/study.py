@@ -9,9 +9,8 @@ import typer
 
 from facesketch.cli.common import Json, say
 from facesketch.cli.evaluate import print_tables
-from facesketch.errors import SettingError
 from facesketch.study.design import Design
-lazy from facesketch.evaluation.datasets import short_names
+lazy from facesketch.evaluation.systems import named_folders
 lazy from facesketch.evaluation.tables import to_latex
 lazy from facesketch.study import analysis
 lazy from facesketch.study.analysis import answers_csv
@@ -41,16 +40,7 @@ def create(
     seed: Annotated[int, typer.Option(help=_HELP["seed"])] = _DEFAULT.seed,
 ) -> None:
     """Choose the people, and store their pictures in a new study."""
-    design = Design(groups, rated, days, seed)
-
-    given = [
-        ("", text) if Path(text).is_dir() or "=" not in text else text.split("=", 1) for text in sketches
-    ]
-    folders = [Path(folder) for _, folder in given]
-    names = [name or default for (name, _), default in zip(given, short_names(folders), strict=True)]
-    if len(set(names)) < len(names):
-        raise SettingError(f"each method needs a name of its own, but they are {', '.join(names)}")
-    build(file, data_set, dict(zip(names, folders, strict=True)), design)
+    build(file, data_set, named_folders(sketches), Design(groups, rated, days, seed))
     print(file)
 
 

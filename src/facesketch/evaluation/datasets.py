@@ -11,9 +11,10 @@ import numpy as np
 
 from facesketch.errors import ImageError, NoFaceError, SettingError
 from facesketch.evaluation.errors import EvaluationError
+from facesketch.evaluation.pictures import resized
 from facesketch.face.detection import find_faces, largest_face
 from facesketch.imaging import images
-from facesketch.imaging.arrays import Grey, Rgb, Transform
+from facesketch.imaging.arrays import Grey, Rgb, Size, Transform
 from facesketch.imaging.geometry import CANVAS, Pyramid, size_of, warp
 from facesketch.options import DrawOptions
 from facesketch.runtime import progress
@@ -21,6 +22,7 @@ from facesketch.style.pair import Pair
 from facesketch.style.pairing import pair_folders
 
 _SPLITS = ("train", "test")
+_PRINT_HEIGHT = 5 * CANVAS[1]
 
 
 @dataclass(frozen=True)
@@ -109,8 +111,9 @@ class Case:
     def name(self) -> str:
         return self.files.name
 
-    @property
-    def options(self) -> DrawOptions:
+    def options(self, printed: bool = False) -> DrawOptions:
+        if printed:
+            return DrawOptions(frame="photo", size=max(_PRINT_HEIGHT, len(self.photo)))
         return DrawOptions(frame="photo") if self.frame == "photo" else DrawOptions(aligned=True)
 
     @property
@@ -127,13 +130,31 @@ class Case:
             return picture
         return warp(picture, self._to_canvas, CANVAS, fill=1 if picture.ndim == 2 else 255)
 
-    def framed(self, output: Grey) -> Grey:
-        """Another system's output in this frame. It may lie on the canvas, or on the photo's pixels."""
-        if self.frame != "canvas" or size_of(output) == CANVAS:
-            return output
-        if size_of(output) != size_of(images.read_photo(self.files.photo)):
-            raise ImageError("it is {}×{}: neither 200×250 nor its photo's size".format(*size_of(output)))
-        return warp(output, self._to_canvas, CANVAS, fill=1).clip(0, 1)
+    @cached_property
+    def sizes(self) -> list[Size]:
+        """Those that an output may have: the frame's, and then the photo's if it must be aligned first."""
+        if self.frame == "aligned":
+            return [CANVAS]
+        own = size_of(images.read_photo(self.files.photo))
+        return [own] if self.frame == "photo" else [CANVAS, own]
+
+    def framed(self, output: Grey, resize: bool = False) -> Grey:
+        """An output in this frame. `resize` stretches it to that of `sizes` whose shape is nearest."""
+        width, height = size_of(output)
+        if (width, height) not in self.sizes:
+            if not resize:
+                wanted = " or ".join(f"{w}×{h}" for w, h in self.sizes)
+                raise ImageError(
+                    f"it is {width}×{height}, not {wanted}; `evaluate --resize` takes other sizes"
+                )
+            output = resized(
+                output, min(self.sizes, key=lambda size: abs(size[0] / size[1] - width / height))
+            )
+        return (
+            output
+            if size_of(output) == self.sizes[0]
+            else warp(output, self._to_canvas, CANVAS, fill=1).clip(0, 1)
+        )
 
     @cached_property
     def _to_canvas(self) -> Transform:

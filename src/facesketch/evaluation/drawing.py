@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from facesketch.batch.cluster import map_tasks
-from facesketch.errors import FacesketchError, ImageError, NoFaceError
+from facesketch.errors import FacesketchError, ImageError, NoFaceError, OutputError
 from facesketch.evaluation.code import code_digest
 from facesketch.evaluation.datasets import Case
 from facesketch.evaluation.errors import EvaluationError
@@ -28,11 +29,14 @@ from facesketch.sketcher import Sketcher
 
 
 @dataclass(frozen=True)
-class Drawing:
+class Output:
+    """The file with a system's sketch of one case."""
+
     path: Path
     seconds: float | None = None  # without the method's preparation
     megabytes: float | None = None  # the peak of a process that prepared the method and drew only this
     error: str | None = None
+    printed: bool = False  # larger than the frame
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,8 +53,14 @@ class _Task:
 
 
 def draw_fold(
-    setup: Callable[[], Sketcher], fold: Fold, folder: Path, origin: str, memory: bool, cluster: str | None
-) -> Iterator[tuple[Case, Drawing]]:
+    setup: Callable[[], Sketcher],
+    fold: Fold,
+    folder: Path,
+    origin: str,
+    printed: bool,
+    memory: bool,
+    cluster: str | None,
+) -> Iterator[tuple[Case, Output]]:
     """`origin` names the style that the run started from, which is the same for all its folds."""
     sketcher = setup()
     # A setting may name a further method, as spline's `crude` does.
@@ -60,13 +70,14 @@ def draw_fold(
     run = hashlib.sha256(recipe.encode()).hexdigest()[:16]
     pending: dict[Case, _Task] = {}
     for case, without in fold.cases.items():
-        photo = to_png(case.photo)
-        key = f"{run} {sketcher.record(photo, case.options)} {without}"
-        task = _Task(folder / Path(case.name).with_suffix(".png"), key, photo, case.options, without)
+        photo, options = to_png(case.photo), case.options(printed)
+        key = f"{run} {sketcher.record(photo, options)} {without}"
+        task = _Task(folder / Path(case.name).with_suffix(".png"), key, photo, options, without)
         if kept := _stored(task):
             memory = memory and kept.megabytes is None
             yield case, kept
         else:
+            _refuse_another(task.path)
             pending[case] = task
     if not pending:
         return
@@ -75,6 +86,7 @@ def draw_fold(
     results = map_tasks(functools.partial(_draw, setup), tasks, setup=setup, cluster=cluster)
     for (case, task), (drawing, content) in zip(pending.items(), results, strict=True):
         if content:
+            _refuse_another(task.path)
             write_atomically(task.path, content)
         yield case, drawing
 
@@ -86,20 +98,25 @@ def run_of(path: Path) -> str | None:
     return None
 
 
-def _stored(task: _Task) -> Drawing | None:
+def _refuse_another(path: Path) -> None:
+    if os.path.lexists(path) and not run_of(path):
+        raise OutputError(f"{path} exists and no evaluation drew it; move it, or choose another folder")
+
+
+def _stored(task: _Task) -> Output | None:
     with suppress(ValueError, TypeError, ImageError):  # absent, damaged or not ours
         key, seconds, megabytes = json.loads(images.read_record(task.path) or "")
         if key == task.key:
             images.read_photo(task.path)
-            return Drawing(task.path, seconds, megabytes)
+            return Output(task.path, seconds, megabytes)
     return None
 
 
-def _draw(setup: Callable[[], Sketcher], sketcher: Sketcher, task: _Task) -> tuple[Drawing, bytes]:
+def _draw(setup: Callable[[], Sketcher], sketcher: Sketcher, task: _Task) -> tuple[Output, bytes]:
     return _draw_apart(setup, task) if task.apart else _timed(sketcher, task)
 
 
-def _timed(sketcher: Sketcher, task: _Task) -> tuple[Drawing, bytes]:
+def _timed(sketcher: Sketcher, task: _Task) -> tuple[Output, bytes]:
     sketcher.prepare()
     start = time.perf_counter()
     try:
@@ -107,9 +124,9 @@ def _timed(sketcher: Sketcher, task: _Task) -> tuple[Drawing, bytes]:
             Portrait.of(images.read_photo(task.photo), task.options), without=task.without
         )
     except (ImageError, NoFaceError) as error:
-        return Drawing(task.path, error=str(error)), b""
+        return Output(task.path, error=str(error)), b""
     measured = time.perf_counter() - start, _peak_megabytes() if task.apart else None
-    return Drawing(task.path, *measured), images.encode(sketch, record=json.dumps([task.key, *measured]))
+    return Output(task.path, *measured), images.encode(sketch, record=json.dumps([task.key, *measured]))
 
 
 def _peak_megabytes() -> float:
@@ -117,7 +134,7 @@ def _peak_megabytes() -> float:
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
-def _draw_apart(setup: Callable[[], Sketcher], task: _Task) -> tuple[Drawing, bytes]:
+def _draw_apart(setup: Callable[[], Sketcher], task: _Task) -> tuple[Output, bytes]:
     call = [sys.executable, "-P", "-c", f"import {__name__} as drawing; drawing.answer_parent()"]
     child = subprocess.run(call, input=pickle.dumps((setup, task)), capture_output=True)
     if child.returncode:

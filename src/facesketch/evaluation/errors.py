@@ -4,7 +4,7 @@ from facesketch.errors import FacesketchError
 
 
 class EvaluationError(FacesketchError):
-    """A data set or a folder of outputs cannot be used, or an extra is missing."""
+    """A data set or a folder of outputs cannot be used."""
 
 
 class LeakError(EvaluationError):

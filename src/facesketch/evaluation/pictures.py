@@ -1,9 +1,10 @@
-"""The pictures that reports and studies keep."""
+"""Pictures as they are scored, and as reports and studies keep them."""
 
 import numpy as np
 from PIL import Image
 
 from facesketch.imaging import images
+from facesketch.imaging.arrays import Grey, Size
 from facesketch.imaging.geometry import resizing, size_of, warp
 
 _SHOWN_SIDE = 600
@@ -12,6 +13,11 @@ _SHOWN_SIDE = 600
 def to_png(picture: np.ndarray) -> bytes:
     """Of a Grey or an Rgb. Lossless, since strokes are what is being judged."""
     return images.encode(images.to_image(picture) if picture.ndim == 2 else Image.fromarray(picture))
+
+
+def resized(sketch: Grey, size: Size) -> Grey:
+    """Stretched to that size. Lanczos keeps most of its strokes."""
+    return np.asarray(Image.fromarray(sketch).resize(size, Image.Resampling.LANCZOS)).clip(0, 1)
 
 
 def for_page(picture: np.ndarray) -> np.ndarray:

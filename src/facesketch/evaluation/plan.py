@@ -17,6 +17,9 @@ class Plan(Settings):
     )
     limit: int = setting(0, "Test a seeded choice of this many pairs of each data set; 0 is all.", 0, 10**6)
     common: bool = setting(False, "Test only the pairs that every folder of outputs covers.")
+    resize: bool = setting(False, "Stretch outputs of another size, such as 256×256, to the artist's.")
+    printed: bool = setting(False, "Also score each method's rendered print, shrunk to the artist's size.")
+    learned: bool = setting(True, "Give LPIPS and dino too, which need the neural extra.")
     skip_leaks: bool = setting(False, "Leave out test pairs that the style learned from, and go on.")
     train_minutes: float = setting(
         0.0, "Train each method that needs weights for this long on each fold.", 0, 100_000

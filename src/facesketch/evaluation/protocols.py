@@ -36,7 +36,7 @@ class Fold:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Experiment:
     """A data set made ready for testing."""
 
     data: DataSet
@@ -50,7 +50,7 @@ class Trial:
 
 def arrange(
     data: DataSet, plan: Plan, style: Style | None, draws: bool = True, only: Collection[str] | None = None
-) -> Trial:
+) -> Experiment:
     """Under `split` a given style draws as it is. Under the other protocols, or when it is to be
     trained, it lends only its weights, and the pairs come from the data set."""
     protocol = plan.protocol
@@ -82,7 +82,7 @@ def arrange(
         )
     folds = [Fold(fold.style, {c: at for c, at in fold.cases.items() if c not in leaked}) for fold in folds]
     cases = [case for case in cases if case not in leaked]
-    return Trial(data, protocol, frame, cases, folds, dict(failed), [case.name for case in leaked])
+    return Experiment(data, protocol, frame, cases, folds, dict(failed), [case.name for case in leaked])
 
 
 def _with_pairs(style: Style | None, name: str, bank: Sequence[Case]) -> Style:

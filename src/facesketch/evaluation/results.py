@@ -1,6 +1,7 @@
 """The figures of an evaluation: each method's scores, their means, recognition and paired differences."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import median
@@ -10,9 +11,10 @@ import numpy as np
 
 from facesketch.evaluation import recognition
 from facesketch.evaluation.datasets import Case
+from facesketch.evaluation.scoring import PAIR_SCORES, Comparison, dino_distance
 from facesketch.evaluation.statistics import Estimate, estimate, holm, paired_p
-from facesketch.imaging import images, metrics
-from facesketch.imaging.arrays import Grey
+from facesketch.imaging import images
+from facesketch.imaging.arrays import Grey, Size
 
 
 @dataclass(frozen=True)
@@ -20,9 +22,14 @@ class Scored:
     """One method's sketch of one case."""
 
     load: Callable[[], Grey]
-    scores: dict[str, float]
+    comparison: Comparison
     seconds: float | None = None
     megabytes: float | None = None
+    resized_from: Size | None = None
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return self.comparison.scores
 
 
 @dataclass(frozen=True)
@@ -31,16 +38,23 @@ class Row:
 
     label: str
     scored: dict[Case, Scored]
-    means: dict[str, Estimate]  # the image scores, and "pca" and "nlda" where there are people enough
+    means: dict[str, Estimate]  # the pairs' scores, and "dino", "pca" and "nlda" where they can be had
     curve: list[float]  # of cumulative matches under PCA, from rank 1
     seconds: float | None
     megabytes: float | None
     baseline: bool
 
+    @property
+    def resized(self) -> Counter[str]:
+        """How many of its outputs were resized, by their own size."""
+        return Counter("{}×{}".format(*one.resized_from) for one in self.scored.values() if one.resized_from)
+
     @classmethod
     def of(cls, label: str, scored: dict[Case, Scored], seed: int, baseline: bool = False) -> Row:
         each = scored.values()
-        means = {name: estimate([one.scores[name] for one in each], seed) for name in metrics.NAMES}
+        means = {name: estimate([one.scores[name] for one in each], seed) for name in next(iter(each)).scores}
+        if distance := dino_distance([one.comparison for one in each], seed):
+            means["dino"] = distance
         drawn = np.stack([_levels(case, one.load()) for case, one in scored.items()])
         artist = np.stack([_levels(case, case.artist) for case in scored])
         curve = []
@@ -82,6 +96,11 @@ class Result:
     differences: list[Difference]
     facts: dict[str, Any]  # the protocol as it was carried out; none where data sets were pooled
     failed: dict[str, str] = field(default_factory=dict)  # by file
+    missing: dict[str, str] = field(default_factory=dict)  # why no row has some score
+
+    @property
+    def pair_scores(self) -> list[str]:
+        return [name for name in PAIR_SCORES if name not in self.missing]
 
     @property
     def left_out(self) -> dict[str, str]:
@@ -92,7 +111,7 @@ class Result:
 
 def differences(rows: Sequence[Row], seed: int) -> list[Difference]:
     found = []
-    for name in metrics.NAMES:
+    for name in (name for name in PAIR_SCORES if name in rows[-1].means):
         gaps = {
             (a.label, b.label): [
                 one.scores[name] - b.scored[case].scores[name]
@@ -116,4 +135,11 @@ def pooled(results: Sequence[Result], seed: int) -> Result:
         for label, row in tables[0].items()
         if all(label in table for table in tables)
     ]
-    return Result(" + ".join(result.name for result in results), rows, differences(rows, seed), {})
+    return Result(
+        " + ".join(result.name for result in results),
+        rows,
+        differences(rows, seed),
+        {},
+        {},
+        results[0].missing,
+    )

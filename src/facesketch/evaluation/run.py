@@ -1,48 +1,45 @@
-"""An evaluation from start to end: arrange each data set, draw, and score."""
+"""The work of an evaluation: arrange each data set, draw, and score."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
-import numpy as np
+import cv2
 
 from facesketch.errors import ImageError, SettingError, StyleError
 from facesketch.evaluation.code import code_digest
 from facesketch.evaluation.datasets import Case, find_data_sets
-from facesketch.evaluation.drawing import Drawing, draw_fold
-from facesketch.evaluation.entrants import Drawer, Outputs, match_outputs
+from facesketch.evaluation.drawing import Output, draw_fold
 from facesketch.evaluation.plan import Plan
-from facesketch.evaluation.protocols import Fold, Trial, arrange
+from facesketch.evaluation.protocols import Experiment, Fold, arrange
 from facesketch.evaluation.results import Result, Row, Scored, differences
-from facesketch.imaging import images, metrics
+from facesketch.evaluation.scoring import Scorer
+from facesketch.evaluation.systems import BASELINES, ConfiguredMethod, OutputFolder, System, match_outputs
+from facesketch.imaging import images
 from facesketch.imaging.arrays import Grey
+from facesketch.imaging.geometry import size_of
 from facesketch.methods import find_method
 from facesketch.runtime import progress
 from facesketch.sketcher import Sketcher
 from facesketch.style.style import Style
 lazy from facesketch.training import train as training
 
-BASELINES: dict[str, Callable[[Case], Grey]] = {
-    "the grey photo": lambda case: images.to_grey(case.photo),
-    "a blank page": lambda case: np.ones_like(case.artist),
-}
 
-
-def evaluate(
+def compare(
     folders: Sequence[Path],
-    entrants: Sequence[Drawer | Outputs],
+    systems: Sequence[System],
     output: Path,
     plan: Plan,
     style: Style | None = None,
     cluster: str | None = None,
 ) -> list[Result]:
-    """Score the entrants on each data set. Drawings go under `output`/sketches, where a later run finds
+    """Score the systems on each data set. Drawings go under `output`/sketches, where a later run finds
     them. All that can be refused is refused before the first one is drawn."""
-    drawers = [entrant for entrant in entrants if isinstance(entrant, Drawer)]
-    weighted = [drawer for drawer in drawers if find_method(drawer.method).needs_weights]
+    methods = [system for system in systems if isinstance(system, ConfiguredMethod)]
+    weighted = [method for method in methods if find_method(method.method).needs_weights]
     if weighted and not (style or plan.train_minutes):
         raise SettingError(
             f"{weighted[0].method} needs trained weights: give --style, with a style that was trained on "
@@ -51,77 +48,86 @@ def evaluate(
     if plan.train_minutes and not weighted:
         raise SettingError("--train-minutes needs a method that has weights")
     data_sets = find_data_sets(folders)
-    outputs = {each.label: match_outputs(each, data_sets) for each in entrants if isinstance(each, Outputs)}
-    trials = []
+    outputs = {
+        each.label: match_outputs(each, data_sets) for each in systems if isinstance(each, OutputFolder)
+    }
+    experiments = []
     for data in data_sets:
         covered = [set(files[data.name]) for files in outputs.values() if files[data.name]]
         only = set.intersection(*covered) if plan.common and covered else None
-        trials.append(arrange(data, plan, style, bool(drawers), only))
-        for drawer in drawers:
-            if not (plan.train_minutes and drawer in weighted):
-                _setup(drawer, trials[-1].folds[0], plan)()
-    return [_result(trial, entrants, outputs, output, plan, cluster) for trial in trials]
+        experiments.append(arrange(data, plan, style, bool(methods), only))
+        for method in methods:
+            if not (plan.train_minutes and method in weighted):
+                _setup(method, experiments[-1].folds[0], plan)()
+    scorer, results = Scorer(plan.learned), []
+    for experiment in experiments:
+        sketches = {}
+        for system in systems:
+            if isinstance(system, ConfiguredMethod):
+                sketches[system.label] = _drawn(system, experiment, output, plan, cluster)
+            else:
+                found = outputs[system.label][experiment.data.name]
+                sketches[system.label] = {
+                    c: Output(found[c.name]) for c in experiment.cases if c.name in found
+                }
+        results.append(_result(experiment, sketches, scorer, plan))
+    return results
 
 
-def _setup(drawer: Drawer, fold: Fold, plan: Plan) -> Callable[[], Sketcher]:
+def _setup(method: ConfiguredMethod, fold: Fold, plan: Plan) -> Callable[[], Sketcher]:
     return functools.partial(
-        Sketcher, fold.style, drawer.method, vars(drawer.settings), plan.device, plan.seed
+        Sketcher, fold.style, method.method, vars(method.settings), plan.device, plan.seed
     )
 
 
 def _result(
-    trial: Trial,
-    entrants: Sequence[Drawer | Outputs],
-    outputs: Mapping[str, Mapping[str, Mapping[str, Path]]],
-    output: Path,
-    plan: Plan,
-    cluster: str | None,
+    experiment: Experiment, outputs: Mapping[str, Mapping[Case, Output]], scorer: Scorer, plan: Plan
 ) -> Result:
-    name, failed, rows = trial.data.name, dict(trial.failed), []
-    for entrant in entrants:
-        if isinstance(entrant, Drawer):
-            drawings = _drawn(entrant, trial, output, plan, cluster)
-        else:
-            files = outputs[entrant.label][name]
-            drawings = iter([(case, Drawing(files[case.name])) for case in trial.cases if case.name in files])
-        scored = {}
-        with progress.bar(f"{name}: {entrant.label}", len(trial.cases)) as update:
-            for case, drawing in drawings:
-                try:
-                    scored[case] = _scored(case, drawing)
-                except ImageError as error:
-                    failed[str(drawing.path)] = str(error)
-                update(advance=1)
-        if scored:
-            rows.append(Row.of(entrant.label, {c: scored[c] for c in trial.cases if c in scored}, plan.seed))
-    for label, picture in BASELINES.items():
-        scored = {
-            case: Scored(functools.partial(picture, case), metrics.scores(picture(case), case.artist))
-            for case in progress.track(trial.cases, f"{name}: {label}")
-        }
-        rows.append(Row.of(label, scored, plan.seed, baseline=True))
-    return Result(name, rows, differences(rows, plan.seed), _facts(trial), failed)
+    name, failed = experiment.data.name, dict(experiment.failed)
+    scored: dict[str, dict[Case, Scored]] = {label: {} for label in [*outputs, *BASELINES]}
+    for case in progress.track(experiment.cases, f"{name}: scoring"):
+        artist = case.artist
+        for label, by_case in outputs.items():
+            try:
+                if case in by_case:
+                    scored[label][case] = _scored(case, by_case[case], artist, scorer, plan.resize)
+            except ImageError as error:
+                failed[str(by_case[case].path)] = str(error)
+        for label, picture in BASELINES.items():
+            scored[label][case] = Scored(
+                functools.partial(picture, case), scorer.compare(picture(case), artist)
+            )
+    rows = [Row.of(label, each, plan.seed, label in BASELINES) for label, each in scored.items() if each]
+    return Result(name, rows, differences(rows, plan.seed), _facts(experiment), failed, scorer.missing)
 
 
 def _drawn(
-    drawer: Drawer, trial: Trial, output: Path, plan: Plan, cluster: str | None
-) -> Iterator[tuple[Case, Drawing]]:
-    weights = find_method(drawer.method).needs_weights
-    folder = output / "sketches" / trial.data.name / quote(drawer.label.replace(":", ","), safe=",=")
-    origin = f"{trial.folds[0].style.digest} {plan.train_minutes if weights else 0}"
-    for index, fold in enumerate(fold for fold in trial.folds if fold.cases):
-        if weights and plan.train_minutes:
-            trained = _trained(fold.unmasked, weights, output / "weights", plan)
-            fold = Fold(replace(fold.style, weights=trained), fold.cases)
-        yield from draw_fold(
-            _setup(drawer, fold, plan), fold, folder, origin, plan.memory and not index, cluster
-        )
+    method: ConfiguredMethod, experiment: Experiment, output: Path, plan: Plan, cluster: str | None
+) -> dict[Case, Output]:
+    weights = find_method(method.method).needs_weights
+    folder = (
+        output
+        / "sketches"
+        / experiment.data.name
+        / quote(method.label.replace(":", ",").replace(", ", ","), safe=",=")
+    )
+    origin = f"{experiment.folds[0].style.digest} {plan.train_minutes if weights else 0}"
+    drawn = {}
+    with progress.bar(f"{experiment.data.name}: {method.label}", len(experiment.cases)) as update:
+        for index, fold in enumerate(fold for fold in experiment.folds if fold.cases):
+            if weights and plan.train_minutes:
+                trained = _trained(fold.unmasked, weights, output / "weights", plan)
+                fold = Fold(replace(fold.style, weights=trained), fold.cases)
+            setup, memory = _setup(method, fold, plan), plan.memory and not index
+            for case, each in draw_fold(setup, fold, folder, origin, method.printed, memory, cluster):
+                drawn[case] = replace(each, printed=method.printed)
+                update(advance=1)
+    return drawn
 
 
 def _trained(style: Style, weights: str, folder: Path, plan: Plan) -> Mapping[str, bytes]:
     """From the style's own weights, which were checked for leaks, or else from scratch. A later run finds
     the result."""
-
     code = code_digest(training.__name__)
     path = folder / f"{weights}-{plan.train_minutes:g}-{plan.seed}-{style.digest[:16]}-{code}.style"
     with suppress(StyleError):  # absent or damaged
@@ -136,20 +142,33 @@ def _trained(style: Style, weights: str, folder: Path, plan: Plan) -> Mapping[st
     return trained.weights
 
 
-def _scored(case: Case, drawing: Drawing) -> Scored:
-    if drawing.error:
-        raise ImageError(drawing.error)
+def _scored(case: Case, output: Output, artist: Grey, scorer: Scorer, resize: bool) -> Scored:
+    if output.error:
+        raise ImageError(output.error)
 
-    def load() -> Grey:
-        return case.framed(images.read_grey(drawing.path))
+    def framed(picture: Grey) -> Grey:
+        if output.printed:  # averaged down, as by a scanner
+            return cv2.resize(picture, case.sizes[0], interpolation=cv2.INTER_AREA)
+        return case.framed(picture, resize)
 
-    return Scored(load, metrics.scores(load(), case.artist), drawing.seconds, drawing.megabytes)
+    picture = images.read_grey(output.path)
+    return Scored(
+        lambda: framed(images.read_grey(output.path)),
+        scorer.compare(framed(picture), artist),
+        output.seconds,
+        output.megabytes,
+        None if output.printed or size_of(picture) in case.sizes else size_of(picture),
+    )
 
 
-def _facts(trial: Trial) -> dict[str, object]:
-    facts: dict[str, object] = {"protocol": trial.protocol, "frame": trial.frame, "tested": len(trial.cases)}
-    if trial.folds:
-        style = trial.folds[0].style
-        exemplars = len(style.pairs) - (trial.protocol == "leave-one-out")
+def _facts(experiment: Experiment) -> dict[str, object]:
+    facts: dict[str, object] = {
+        "protocol": experiment.protocol,
+        "frame": experiment.frame,
+        "tested": len(experiment.cases),
+    }
+    if experiment.folds:
+        style = experiment.folds[0].style
+        exemplars = len(style.pairs) - (experiment.protocol == "leave-one-out")
         facts |= {"style": style.name, "exemplars": exemplars, "style_digest": style.digest[:16]}
-    return facts | {"leaked": trial.leaked, "unpaired": [str(path) for path in trial.data.unpaired]}
+    return facts | {"leaked": experiment.leaked, "unpaired": [str(path) for path in experiment.data.unpaired]}

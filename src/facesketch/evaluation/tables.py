@@ -28,6 +28,7 @@ _ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u
 _ACCENT_COMMANDS = dict(zip(_ACCENTS, "`'^~=u.\"rHvc", strict=True))
 _OTHER_LETTERS = "ßæÆœŒøØłŁ×°—’"  # that LaTeX's default fonts have
 _PAGE_ROWS = 24
+BLANK = "–"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Table:
 
 
 def figure(value: float | None, form: str) -> str:
-    return "–" if value is None else format(value, form)
+    return BLANK if value is None else format(value, form)
 
 
 def interval(value: Estimate | None, form: str) -> str:

@@ -9,7 +9,7 @@ from facesketch.errors import ImageError
 from facesketch.imaging.arrays import Grey
 
 NAMES = ("ssim", "ssim_paper", "fsim", "scoot")
-_SMALLEST = 16
+SMALLEST = 16
 _BAND = 128  # rows at a time, since SSIM holds a dozen float64 copies
 _TINY = np.finfo(np.float32).eps
 
@@ -19,8 +19,8 @@ def scores(sketch: Grey, artist: Grey) -> dict[str, float]:
     if sketch.shape != artist.shape:
         (h, w), (artist_h, artist_w) = sketch.shape, artist.shape
         raise ImageError(f"the sketch is {w}×{h} but the artist's is {artist_w}×{artist_h}")
-    if min(sketch.shape) < _SMALLEST:
-        raise ImageError(f"scores need pictures of at least {_SMALLEST}×{_SMALLEST}")
+    if min(sketch.shape) < SMALLEST:
+        raise ImageError(f"scores need pictures of at least {SMALLEST}×{SMALLEST}")
     values = ssim(sketch, artist), ssim(sketch, artist, 2), fsim(sketch, artist), scoot(sketch, artist)
     return dict(zip(NAMES, values, strict=True))
 

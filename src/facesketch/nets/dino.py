@@ -1,4 +1,4 @@
-"""DINOv2's small vision transformer (Oquab et al. 2023), as far as its patch tokens."""
+"""DINOv2's small vision transformer (Oquab et al. 2023)."""
 
 import functools
 
@@ -13,6 +13,7 @@ from facesketch.nets import models
 _PATCH = 14
 _WIDTH = 384
 _HEADS = 6
+_BLOCKS = 12
 _TRAINED_GRID = 37
 _MEAN = torch.tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1)
 _SPREAD = torch.tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1)
@@ -57,13 +58,24 @@ def _block(tokens: torch.Tensor, index: int) -> torch.Tensor:
     return tokens + linear(hidden, "mlp.fc2") * _weights()[f"{prefix}.layer_scale2.lambda1"]
 
 
-@torch.inference_mode()
-def patch_tokens(picture: Grey, blocks: int) -> np.ndarray:
-    """Patches × channels, row by row, after the first `blocks`. The picture's sides are multiples of 14."""
+def _tokens(picture: Grey, blocks: int) -> torch.Tensor:
     pixels = (torch.from_numpy(picture)[None, None] - _MEAN) / _SPREAD
     patches = functional.conv2d(pixels, *_affine("embeddings.patch_embeddings.projection"), stride=_PATCH)
     grid = patches.shape[2:]
     tokens = torch.cat([_weights()["embeddings.cls_token"], patches.flatten(2).mT], dim=1) + _positions(*grid)
     for index in range(blocks):
         tokens = _block(tokens, index)
-    return tokens[0, 1:].numpy()
+    return tokens[0]
+
+
+@torch.inference_mode()
+def patch_tokens(picture: Grey, blocks: int) -> np.ndarray:
+    """Patches × channels, row by row, after the first `blocks`. The picture's sides are multiples of 14."""
+    return _tokens(picture, blocks)[1:].numpy()
+
+
+@torch.inference_mode()
+def class_token(picture: Grey) -> np.ndarray:
+    """The model's embedding of the whole picture, whose sides are multiples of 14."""
+    token = _tokens(picture, _BLOCKS)[0]
+    return functional.layer_norm(token, [_WIDTH], *_affine("layernorm"), eps=1e-6).numpy()

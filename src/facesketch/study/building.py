@@ -7,12 +7,11 @@ from pathlib import Path
 from facesketch.errors import ImageError, OutputError, SettingError
 from facesketch.evaluation.datasets import Case, find_data_sets, read_cases, subset
 from facesketch.evaluation.drawing import run_of
-from facesketch.evaluation.entrants import Outputs
 from facesketch.evaluation.errors import StudyError
 from facesketch.evaluation.pictures import for_page, to_png
+from facesketch.evaluation.systems import OutputFolder
 from facesketch.imaging import images
 from facesketch.imaging.arrays import Grey
-from facesketch.imaging.geometry import resizing, size_of, warp
 from facesketch.study import store
 from facesketch.study.design import Design
 
@@ -26,7 +25,7 @@ def build(path: Path, data_set: Path, methods: Mapping[str, Path], design: Desig
     (data,) = find_data_sets([data_set])
     drawn = []
     for label, folder in methods.items():
-        drawn.append(Outputs(label, folder).of(data))
+        drawn.append(OutputFolder(label, folder).of(data))
         if not drawn[-1]:
             raise StudyError(f"{folder} holds no sketch that is named after a test photo of {data_set}")
         if len(set(map(run_of, drawn[-1].values()))) > 1:
@@ -54,7 +53,6 @@ def build(path: Path, data_set: Path, methods: Mapping[str, Path], design: Desig
 def _blinded(case: Case, path: Path) -> Grey:
     """In grey and of the artist's size, so that only the drawing tells methods apart."""
     try:
-        sketch, size = case.framed(images.read_grey(path)), size_of(case.artist)
+        return case.framed(images.read_grey(path), resize=True)
     except ImageError as error:
         raise StudyError(f"{path}: {error}") from error
-    return warp(sketch, resizing(size_of(sketch), size), size)

@@ -1,17 +1,27 @@
 """The tables, curves and pictures that show a result."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from facesketch.evaluation.datasets import Case, subset
+from facesketch.evaluation.recognition import NLDA_FEWEST
 from facesketch.evaluation.report.page import Block, Cell, Chart, Sheet
 from facesketch.evaluation.results import Result, Row
-from facesketch.evaluation.tables import Table, figure, interval
-from facesketch.imaging import metrics
+from facesketch.evaluation.tables import BLANK, Table, figure, interval
 
 TITLES = {"ssim": "SSIM", "ssim_paper": "SSIM (paper)", "fsim": "FSIM", "scoot": "Scoot"}
-TITLES |= {"pca": "PCA rank 1", "nlda": "NLDA rank 1"}
+TITLES |= {"lpips": "LPIPS", "dino": "dino", "pca": "PCA rank 1", "nlda": "NLDA rank 1"}
+_COLUMNS = TITLES | {"seconds": "seconds", "megabytes": "MB"}
+_FORMS = {"dino": ".3f", "pca": ".1%", "nlda": ".1%", "seconds": ".3f", "megabytes": ".0f"}
+_WHY_BLANK = {
+    "dino": "it needs two pairs",
+    "pca": "it needs two pairs",
+    "nlda": f"it needs {NLDA_FEWEST} pairs",
+    "seconds": "only methods that draw here are timed",
+    "megabytes": "only methods that draw here are measured, on Linux and without --no-memory",
+}
 DEEPEST_RANK = 50
 _DETAILS = {"eye, 4×": np.s_[105:140, 50:100], "mouth, 4×": np.s_[166:201, 75:125]}
 _SHOWN = 3
@@ -33,26 +43,44 @@ def blocks_of(result: Result, seed: int) -> list[Block]:
 
 
 def scores_table(result: Result, intervals: bool = True) -> Table:
-    def mean(row: Row, name: str) -> str:
-        form, value = ".4f" if name in metrics.NAMES else ".1%", row.means.get(name)
+    def cell(row: Row, name: str) -> str:
+        form = _FORMS.get(name, ".4f")
+        if name not in TITLES:
+            return figure(getattr(row, name), form)
+        value = row.means.get(name)
         return interval(value, form) if intervals else figure(value and value.mean, form)
 
-    rows = [
-        [
-            *(row.label, str(len(row.scored))),
-            *(mean(row, name) for name in TITLES),
-            *(figure(row.seconds, ".3f"), figure(row.megabytes, ".0f")),
-        ]
-        for row in result.rows
-    ]
+    columns = {name: [cell(row, name) for row in result.rows] for name in _COLUMNS}
+    blank: dict[str, list[str]] = defaultdict(list)
+    for name, cells in columns.items():
+        if BLANK in cells:
+            blank[(_WHY_BLANK | result.missing)[name]].append(_COLUMNS[name])
+    notes = ["Means with 95% bootstrap intervals." if intervals else "Means."]
+    notes.append(
+        "Lower is better for LPIPS and dino. Seconds are a drawing's median, and MB the peak memory."
+    )
+    notes += [f"Blank for {' and '.join(titles)}: {reason}." for reason, titles in blank.items()]
     stated = ", ".join(f"{key}: {result.facts[key]}" for key in ("protocol", "frame") if key in result.facts)
-    note = "Means with 95% bootstrap intervals; the median time of a drawing; peak memory."
+    return Table(
+        f"{result.name} ({stated})" if stated else result.name,
+        ("method", "pairs", *_COLUMNS.values()),
+        [
+            [row.label, str(len(row.scored)), *cells]
+            for row, *cells in zip(result.rows, *columns.values(), strict=True)
+        ],
+        " ".join([*notes, *_caveats(result)]),
+    )
+
+
+def _caveats(result: Result) -> Iterator[str]:
     if len({len(row.scored) for row in result.rows}) > 1:
-        note += " Rows with different numbers of pairs compare only through the paired differences."
+        yield "Rows with different numbers of pairs compare only through the paired differences."
     if leaked := result.facts.get("leaked"):
-        note += f" Pairs left out, since the style learned from them: {len(leaked)}."
-    title = f"{result.name} ({stated})" if stated else result.name
-    return Table(title, ("method", "pairs", *TITLES.values(), "seconds", "MB"), rows, note)
+        yield f"Pairs left out, since the style learned from them: {len(leaked)}."
+    for row in result.rows:
+        if row.resized:
+            sizes = ", ".join(row.resized) if len(row.resized) < 4 else f"{len(row.resized)} sizes"
+            yield f"{row.label}: {row.resized.total()} outputs were resized from {sizes}."
 
 
 def differences_table(result: Result) -> Table:
@@ -60,7 +88,12 @@ def differences_table(result: Result) -> Table:
     for each in result.differences:
         row = rows.setdefault((each.first, each.second), [each.first, each.second, str(each.count)])
         row += [interval(each.difference, "+.4f"), f"{each.p:.2g}"]
-    header = ["method", "minus", "pairs", *(text for name in metrics.NAMES for text in (TITLES[name], "p"))]
+    header = [
+        "method",
+        "minus",
+        "pairs",
+        *(text for name in result.pair_scores for text in (TITLES[name], "p")),
+    ]
     note = "Mean differences with 95% intervals; p from Wilcoxon's signed-rank test with Holm's correction."
     return Table(
         f"{result.name}: paired differences", header, list(rows.values()), note, folded=len(rows) > 9

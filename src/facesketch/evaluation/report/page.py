@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import jinja2
 import matplotlib
@@ -17,7 +17,20 @@ from facesketch.evaluation.pictures import for_page, to_png
 from facesketch.evaluation.tables import Table
 from facesketch.imaging.data_urls import data_url
 
-_DASHES = ("-", "--", "-.", ":")
+_MARKERS = "osD^v<>PXph"
+
+
+def _line_style(index: int, lines: int, points: int) -> dict[str, Any]:
+    """Curves that coincide all show: each is thinner than the last, with hollow marks of its own shape,
+    which take turns along the curve."""
+    every, thinness = max(1, min(lines, points // 2), points // 12), index / max(1, lines - 1)
+    return {
+        "linewidth": 1 + min(lines - 1, 3) * (1 - thinness),
+        "marker": _MARKERS[index % len(_MARKERS)],
+        "markersize": 10 - 4 * thinness,
+        "markerfacecolor": "none",
+        "markevery": (index * every // lines, every),
+    }
 
 
 @dataclass(frozen=True)
@@ -36,7 +49,7 @@ class Chart:
             figure = Figure(figsize=(8, 3.8))
             axes = figure.subplots()
             drawn = [
-                axes.plot(x, y, _DASHES[at // 10 % 4], marker=".", markevery=max(1, np.size(x) // 20))[0]
+                axes.plot(x, y, **_line_style(at, len(self.lines), np.size(x)))[0]
                 for at, (x, y) in enumerate(self.lines.values())
             ]
             axes.set(xlabel=self.x_label, ylabel=self.y_label)

@@ -6,56 +6,27 @@ import json
 import os
 import platform
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import torch
 
 from facesketch import __version__
-from facesketch.errors import OutputError
 from facesketch.evaluation.report import blocks
+from facesketch.evaluation.report.folder import PAGE, write_files
 from facesketch.evaluation.report.page import Block, Chart, render
 from facesketch.evaluation.results import Result
+from facesketch.evaluation.scoring import PAIR_SCORES
 from facesketch.evaluation.statistics import Estimate, estimate
 from facesketch.evaluation.tables import Table, interval, to_csv, to_latex
-from facesketch.imaging import metrics
-from facesketch.runtime.files import replacing, write_atomically
 lazy from facesketch.evaluation.search import Searches
 
 FORMAT = 1
-PAGE = "report.html"
-_MARK = ".facesketch-report"
-_SHEETS = ("summary.csv", "scores.csv", "differences.csv", "curves.csv", "ranks.csv")
 _LIBRARIES = ("numpy", "scipy", "torch", "opencv-python-headless", "pillow", "numba")
 _RANKS = (1, 5, 10, 50)
-
-
-def claim(folder: Path) -> None:
-    """Make sure, before the work, that a report can be written here and replaces only an earlier one."""
-    if folder.is_file():
-        raise OutputError(f"{folder} is a file, and a report needs a folder")
-    if not (folder / _MARK).exists():
-        for name in PAGE, "report.json", "tables.tex", "sketches", "weights", *_SHEETS:
-            if os.path.lexists(folder / name):
-                raise OutputError(f"{folder / name} exists and is not from a report; choose another folder")
-    write_atomically(folder / _MARK, b"")
-
-
-@contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """As `claim`, but a run that fails before it has made anything leaves no new folder behind."""
-    new = not os.path.lexists(folder)
-    claim(folder)
-    try:
-        yield
-    except BaseException:
-        with suppress(OSError):
-            if new and [path.name for path in folder.iterdir()] == [_MARK]:
-                (folder / _MARK).unlink()
-                folder.rmdir()
-        raise
 
 
 def circumstances(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -75,8 +46,6 @@ def circumstances(settings: Mapping[str, Any]) -> dict[str, Any]:
         hardware["usable_cores"] = len(os.sched_getaffinity(0))
         hardware["memory_gb"] = round(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9, 1)
     if settings.get("device", "cpu") != "cpu":
-        import torch
-
         hardware["gpu"] = torch.cuda.get_device_name() if torch.cuda.is_available() else None
     date = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
     return {"format": FORMAT, "date": date, "settings": settings, "versions": versions, "hardware": hardware}
@@ -101,11 +70,7 @@ def write_report(
         "tables.tex": to_latex(tables),
         **sheets,
     }
-    with ExitStack() as stack:  # a full disk leaves the earlier report whole, not a mix of two
-        for name, text in files.items():
-            stack.enter_context(replacing(folder / name)).write_bytes(text.encode(errors="backslashreplace"))
-    for name in set(_SHEETS) - files.keys():  # another protocol's, from an earlier run
-        (folder / name).unlink(missing_ok=True)
+    write_files(folder, {name: text.encode(errors="backslashreplace") for name, text in files.items()})
 
 
 def _flat(tree: Mapping[str, Any], path: str = "") -> Iterator[tuple[str, str]]:
@@ -125,13 +90,24 @@ def described(result: Result) -> dict[str, Any]:
         row.label: {
             "count": len(row.scored),
             **{name: value._asdict() for name, value in row.means.items()},
-            **{"seconds": row.seconds, "megabytes": row.megabytes, "pca_curve": row.curve},
+            **{
+                "seconds": row.seconds,
+                "megabytes": row.megabytes,
+                "pca_curve": row.curve,
+                "resized": row.resized,
+            },
             "pairs": {case.name: one.scores for case, one in row.scored.items()} if result.facts else {},
         }
         for row in result.rows
     }
     gaps = [dataclasses.asdict(d) | {"difference": d.difference._asdict()} for d in result.differences]
-    return {**result.facts, "failed": result.failed, "methods": methods, "differences": gaps}
+    return {
+        **result.facts,
+        "failed": result.failed,
+        "missing": result.missing,
+        "methods": methods,
+        "differences": gaps,
+    }
 
 
 def spreadsheets(results: Sequence[Result]) -> dict[str, str]:
@@ -146,7 +122,7 @@ def spreadsheets(results: Sequence[Result]) -> dict[str, str]:
         for result, row in rows
     ]
     scores = [
-        [result.name, row.label, case.name, *one.scores.values(), one.seconds]
+        [result.name, row.label, case.name, *map(one.scores.get, PAIR_SCORES), one.seconds]
         for result, row in rows
         if result.facts
         for case, one in row.scored.items()
@@ -159,7 +135,7 @@ def spreadsheets(results: Sequence[Result]) -> dict[str, str]:
     curves = [[r.name, row.label, rank, rate] for r, row in rows for rank, rate in enumerate(row.curve, 1)]
     return {
         "summary.csv": to_csv(["data_set", "method", "pairs", *means, "seconds", "megabytes"], summary),
-        "scores.csv": to_csv(["data_set", "method", "pair", *metrics.NAMES, "seconds"], scores),
+        "scores.csv": to_csv(["data_set", "method", "pair", *PAIR_SCORES, "seconds"], scores),
         "differences.csv": to_csv(
             ["data_set", "method", "minus", "score", "pairs", *Estimate._fields, "p"], gaps
         ),
