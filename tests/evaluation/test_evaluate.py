@@ -139,9 +139,9 @@ def test_drawings_are_made_again_after_their_code_or_weights_change(
     for _ in range(2):
         Style("mine", weights={"network": UNet().export()}).save(tmp_path / "mine.style")
         assert drawings_after() == 1
-    assert drawings_after("methods/network/unet.py", "# a comment\n") == 0
+    assert drawings_after("nets/unet.py", "# a comment\n") == 0
     assert drawings_after("methods/patch/lle.py", "CHANGED = True\n") == 0
-    assert drawings_after("methods/network/unet.py", "CHANGED = True\n") == 1
+    assert drawings_after("nets/unet.py", "CHANGED = True\n") == 1
 
 
 def test_files_as_people_save_them_give_the_same_scores(tmp_path, evaluate):
