@@ -1,26 +1,40 @@
 """How the loops that numpy cannot express are compiled."""
 
-import pickle
+import functools
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
 
-
-class _MendingCache(FunctionCache):
-    """Numba's own cache fails for good on a file that was cut off."""
-
-    def load_overload(self, *key: Any) -> Any:
-        try:
-            return super().load_overload(*key)
-        except pickle.UnpicklingError, EOFError:
-            self.flush()
-            return None
+_compiled = functools.partial(numba.njit, nogil=True, fastmath={"reassoc", "contract", "nsz"})
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """Serial, since Numba's threads fight torch's. Sums may be reordered, but infinities stay infinite."""
-    compiled = numba.njit(function, nogil=True, fastmath={"reassoc", "contract", "nsz"})
-    compiled._cache = _MendingCache(function)
-    return compiled
+    """Serial, since Numba's threads fight torch's. Sums may be reordered, but infinities stay infinite.
+
+    Numba's cache only saves time here. Left alone, it fails the call when it is full, read-only or damaged.
+    """
+    uncached = _compiled(function)
+    try:
+        dispatcher = _compiled(function, cache=True)
+    except RuntimeError:  # no folder can be written
+        return uncached
+    if dispatcher is function:  # NUMBA_DISABLE_JIT
+        return function
+    compile_with_cache = dispatcher.compile
+
+    def compile(types: tuple) -> Any:
+        with suppress(Exception):  # a fault of the function's own comes again below
+            return compile_with_cache(types)
+        with suppress(OSError):
+            for file in Path(dispatcher.stats.cache_path).glob(f"*.{function.__name__}-*.nb[ic]"):
+                file.unlink()
+        if types not in dispatcher.overloads:  # it is there if only the saving failed
+            uncached.compile(types)
+            dispatcher.add_overload(uncached.overloads[types])
+        return dispatcher.overloads[types].entry_point
+
+    dispatcher.compile = compile
+    return dispatcher

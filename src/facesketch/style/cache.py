@@ -5,6 +5,7 @@ import json
 import math
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -12,12 +13,14 @@ from typing import BinaryIO
 
 import numpy as np
 
+from facesketch.errors import OutputError
 from facesketch.runtime.files import cache_folder, locked, replacing, write_atomically
 from facesketch.style.style import Style
 
-Rows = Iterable[Mapping[str, np.ndarray]]
+type Rows = Iterable[Mapping[str, np.ndarray]]
 _KEPT_BYTES = 16 * 2**30  # beyond this, the entries that were used longest ago go
 _ABANDONED_SECONDS = 24 * 3600
+_UNUSABLE = OSError, ValueError, TypeError, AttributeError  # what a missing or damaged entry raises
 
 
 def derived(style: Style, recipe: object, make: Callable[[], Rows]) -> dict[str, np.ndarray]:
@@ -25,17 +28,32 @@ def derived(style: Style, recipe: object, make: Callable[[], Rows]) -> dict[str,
 
     `recipe` has a repr that says how they are made: a name, a version and the settings that matter.
     Rows go straight to disk, so the arrays may be larger than memory. A damaged entry is made again.
+    If the cache is full, read-only or deleted meanwhile, they are made in memory instead.
     """
     key = hashlib.sha256(f"{style.pairs_digest}{recipe!r}".encode()).hexdigest()[:32]
     index = cache_folder() / "derived" / f"{key}.json"
-    with suppress(OSError, ValueError, TypeError, AttributeError):
+    with suppress(*_UNUSABLE):
         return _open(index)
-    with locked(index):
-        with suppress(OSError, ValueError, TypeError, AttributeError):
+    with suppress(OutputError, OSError), locked(index):
+        with suppress(*_UNUSABLE):
             return _open(index)
         _trim(index.parent)
         _write(index, make())
-        return _open(index)
+        with suppress(*_UNUSABLE):
+            return _open(index)
+    return _in_memory(make())
+
+
+def _in_memory(rows: Rows) -> dict[str, np.ndarray]:
+    contents: dict[str, bytearray] = defaultdict(bytearray)  # a list and its stack would take twice the room
+    latest: dict[str, np.ndarray] = {}
+    for row in rows:
+        latest.update(row)
+        for name, array in row.items():
+            contents[name] += array.tobytes()
+    return {
+        name: np.frombuffer(contents[name], row.dtype).reshape(-1, *row.shape) for name, row in latest.items()
+    }
 
 
 def _write(index: Path, rows: Rows) -> None:
