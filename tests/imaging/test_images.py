@@ -1,13 +1,19 @@
 import io
 import os
+import struct
+import subprocess
+import sys
+import threading
 from contextlib import suppress
 
 import numpy as np
+import pillow_heif
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, PngImagePlugin
 
 from facesketch import ImageError
-from facesketch.imaging import images
+from facesketch.imaging import decoding, images, records
+from facesketch.runtime import extras
 
 
 @pytest.fixture
@@ -17,7 +23,10 @@ def picture(astronaut):
 
 def saved(image, format, **options):
     buffer = io.BytesIO()
-    image.save(buffer, format, **options)
+    if format == "HEIF":
+        pillow_heif.from_pillow(image).save(buffer, **options)
+    else:
+        image.save(buffer, format, **options)
     return buffer.getvalue()
 
 
@@ -112,20 +121,27 @@ def test_bad_pictures_name_their_cause(picture, cause):
 
 
 def test_heic_without_its_extra_names_it(picture, monkeypatch):
-    monkeypatch.setattr(images, "_FORMATS", [name for name in images._FORMATS if name != "HEIF"])
+    monkeypatch.setattr(extras, "installed", lambda extra: False)
     with pytest.raises(ImageError, match=r"pip install.*\[heic\]"):
         images.read_photo(saved(picture, "HEIF"))
 
 
 @pytest.mark.filterwarnings("error")
 def test_a_phones_200_megapixels_are_read_at_half_size_and_pillows_limit_stays():
-    limit = Image.MAX_IMAGE_PIXELS
-    assert images.read_photo(saved(Image.new("L", (16320, 12240)), "JPEG")).shape == (6120, 8160, 3)
-    assert limit == Image.MAX_IMAGE_PIXELS
+    content, limits, done = saved(Image.new("L", (16320, 12240)), "JPEG"), set(), threading.Event()
+
+    def watch():
+        while not done.wait(0.0002):
+            limits.add(Image.MAX_IMAGE_PIXELS)
+
+    threading.Thread(target=watch, daemon=True).start()
+    assert images.read_photo(content).shape == (6120, 8160, 3)
+    done.set()
+    assert limits == {Image.MAX_IMAGE_PIXELS}
 
 
 def test_every_form_is_halved_alike(picture, monkeypatch):
-    monkeypatch.setattr(images, "MAX_OUTPUT_PIXELS", 30_000)
+    monkeypatch.setattr(decoding, "MAX_OUTPUT_PIXELS", 30_000)
     for form in picture, saved(picture, "PNG"), saved(picture, "JPEG"):
         assert error(images.read_photo(form), picture.reduce(2)) < 4
 
@@ -180,3 +196,136 @@ def test_the_resolution_is_marked(picture):
     assert png.info["dpi"] == pytest.approx((300, 300), abs=0.01)
     assert jpeg.info["dpi"] == (300, 300)
     assert dict(webp.getexif()) == {282: 300, 283: 300, 296: 2}
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "WEBP", "GIF"])
+def test_a_file_that_was_cut_short_is_not_whole(tmp_path, picture, format):
+    content, file = images.encode(picture, format, "abc"), tmp_path / "ours"
+    for kept in None, -1, -2, -9, 500:
+        file.write_bytes(content[:kept])
+        assert records.is_whole(file) == (kept is None)
+
+
+def test_our_outputs_and_pipes_are_not_photos(tmp_path, picture):
+    for name in "a.png", "b.sketch.png":
+        picture.save(tmp_path / name)
+    (tmp_path / "renamed.jpg").write_bytes(images.encode(picture, "JPEG", "abc"))
+    os.mkfifo(tmp_path / "pipe.jpg")
+    assert [path.name for path in images.find_photos(tmp_path)] == ["a.png"]
+    assert [path.name for path in images.find_drawings(tmp_path)] == ["a.png", "b.sketch.png"]
+    assert len(images.find_pictures(tmp_path)) == 3
+    assert images.read_record(tmp_path / "pipe.jpg") is None
+
+
+def tiff(data, size, bits, photometric=1, sample_format=1):
+    """One grey strip, in forms that Pillow does not write."""
+    tags = {
+        256: size[0],
+        257: size[1],
+        258: bits,
+        262: photometric,
+        273: 8,
+        279: len(data),
+        339: sample_format,
+    }
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    return b"II*\0" + struct.pack("<I", 8 + len(data)) + data + struct.pack("<H", 7) + entries + bytes(4)
+
+
+def test_deep_pictures_keep_their_tones(picture):
+    grey = picture.convert("L")
+    levels = np.asarray(grey).astype(int)
+    twelve = np.unpackbits((levels * 4095 // 255).astype(">u2").view(np.uint8)).reshape(-1, 16)[:, 4:]
+    for form in (
+        tiff((65535 - levels * 257).astype("<u2").tobytes(), grey.size, 16, photometric=0),
+        tiff(np.packbits(twelve).tobytes(), grey.size, 12),
+        tiff((levels * 32767 // 255).astype("<i2").tobytes(), grey.size, 16, sample_format=2),
+        saved(grey.convert("I"), "TIFF"),
+        grey.convert("I"),
+        Image.fromarray(levels.astype(np.int32) * 257),
+    ):
+        assert error(images.read_photo(form), grey) == 0
+
+
+def test_pictures_with_no_fixed_white_say_so(picture):
+    levels = np.asarray(picture.convert("L")).astype(int)
+    pq = {
+        "color_primaries": 9,
+        "transfer_characteristics": 16,
+        "matrix_coefficients": 9,
+        "full_range_flag": 1,
+    }
+    for form, cause in (
+        (tiff((levels * 0x01010101).astype("<u4").tobytes(), picture.size, 32), "32-bit"),
+        (Image.fromarray(levels.astype(np.int32) * 16), "32-bit"),
+        (saved(picture, "HEIF", **pq), "HDR"),
+        (saved(picture, "AVIF").replace(b"nclx\0\1\0\x0d", b"nclx\0\x09\0\x10"), "HDR"),
+    ):
+        with pytest.raises(ImageError, match=f"{cause}.*no fixed white"):
+            images.read_photo(form)
+
+
+# A valid orientation of 6, and a resolution stored as text.
+MISTYPED = b"Exif\0\0II*\0" + struct.pack("<IHHHIIHHI4sI", 8, 2, 274, 3, 1, 6, 282, 2, 3, b"72", 0)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize(
+    "exif", [MISTYPED, b"Exif\0\0junk and more junk", b"Exif\0\0II*\0\xff", MISTYPED[:18]]
+)
+def test_odd_exif_gives_the_clean_files_pixels(picture, format, exif):
+    clean = images.read_photo(saved(picture, format))
+    wanted = np.rot90(clean, -1) if exif is MISTYPED else clean
+    assert np.array_equal(images.read_photo(saved(picture, format, exif=exif)), wanted)
+
+
+def test_a_tiff_whose_resolution_is_text_is_read(picture):
+    content = saved(picture, "TIFF", resolution=72, resolution_unit=2, tiffinfo={274: 6})
+    mistyped = content.replace(struct.pack("<HHI", 282, 5, 1), struct.pack("<HHI", 282, 2, 8))
+    assert mistyped != content
+    assert np.array_equal(images.read_photo(mistyped), np.rot90(picture, -1))
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_png_with_megabytes_of_xmp_is_read(picture, packed):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add_itxt("XML:com.adobe.xmp", '<x tiff:Orientation="3"/>' + " " * 3_000_000, zip=packed)
+    assert error(images.read_photo(saved(picture, "PNG", pnginfo=chunks)), picture.rotate(180)) == 0
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(picture, options):
+    whole = saved(picture, "JPEG", **options)
+    for cut in 1, 2:
+        assert np.array_equal(images.read_photo(whole[:-cut]), images.read_photo(whole))
+    at_a_restart = [whole[: whole.rindex(b"\xff\xd3")]] if "restart_marker_blocks" in options else []
+    for damaged in *(whole[:-cut] for cut in range(20, 3000, 97)), whole[:-900] + bytes(900), *at_a_restart:
+        with pytest.raises(ImageError, match="cut off"):
+            images.read_photo(damaged)
+
+
+def test_strips_give_the_whole_pictures_result(picture, monkeypatch):
+    picture.putalpha(picture.convert("L"))
+    forms = picture, picture.quantize(), picture.convert("L").convert("I")
+    whole = [images.read_photo(form) for form in forms]
+    monkeypatch.setattr(decoding, "_STRIP_PIXELS", 10_000)
+    assert all(map(np.array_equal, whole, map(images.read_photo, forms), strict=True))
+
+
+def test_the_library_leaves_its_host_as_it_was(picture, tmp_path):
+    (tmp_path / "me.heic").write_bytes(saved(picture, "HEIF"))
+    host = """if True:
+        import os, sys, warnings
+        import cv2
+        from PIL import Image, ImageFile, PngImagePlugin
+        Image.init()
+        def state():
+            limits = Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES, PngImagePlugin.MAX_TEXT_CHUNK
+            return limits, dict(os.environ), list(Image.OPEN), list(warnings.filters), cv2.getNumThreads()
+        before = state()
+        import facesketch
+        facesketch.draw(sys.argv[1], size=50)
+        assert state() == before
+    """
+    subprocess.run([sys.executable, "-c", host, tmp_path / "me.heic"], check=True)

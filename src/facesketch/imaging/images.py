@@ -1,27 +1,17 @@
-"""Reading and writing pictures. Orientation, colour, depth and alpha are normalised here alone."""
+"""Finding, reading and writing pictures."""
 
 import io
 import os
-import threading
 import zlib
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, PngImagePlugin
 
-from facesketch.errors import ImageError, SettingError, TooManyPixelsError
+from facesketch.errors import ImageError, SettingError
 from facesketch.imaging.arrays import Grey, Rgb
-from facesketch.options import MAX_OUTPUT_PIXELS
-
-# Pillow knows many more formats, and hands some of them to other programs.
-_FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"]
-
-with suppress(ImportError):
-    import pillow_heif
-
-    pillow_heif.register_heif_opener()
-    _FORMATS.append("HEIF")
+from facesketch.imaging.decoding import decode
+from facesketch.imaging.records import read_record, record_text
 
 type Picture = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
 
@@ -29,12 +19,9 @@ PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
     | {".pgm", ".ppm", ".pnm", ".avif", ".heic", ".heif"}
 )
-OUTPUT_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
-MAX_PIXELS = 250_000_000
+_STILL_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+BESIDE = ".sketch"  # before the suffix of a drawing that lies beside its photo
 MAX_FILE_BYTES = 2 * 2**30
-_TOO_LARGE = f"the picture is past the limit of {MAX_PIXELS // 10**6} megapixels"
-_RECORD_PREFIX = "facesketch "
-_opening = threading.Lock()
 
 
 def find_pictures(folder: Path) -> list[Path]:
@@ -52,7 +39,23 @@ def find_pictures(folder: Path) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith(".")]
         paths = (Path(parent, name) for name in names if not name.startswith("."))
         found.extend(path for path in paths if path.suffix.lower() in PICTURE_SUFFIXES)
-    return sorted(found)
+    return sorted(path for path in found if not _is_pipe_or_device(path))
+
+
+def _is_pipe_or_device(path: Path) -> bool:
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def find_photos(folder: Path) -> list[Path]:
+    """As `find_pictures`, but without what facesketch wrote: its drawings and its sheets."""
+    pictures = find_pictures(folder)
+    return [path for path in pictures if not path.stem.endswith(BESIDE) and read_record(path) is None]
+
+
+def find_drawings(folder: Path) -> list[Path]:
+    """An artist's drawings, whatever their names. Ours count only in a folder that holds no others."""
+    pictures = find_pictures(folder)
+    return [path for path in pictures if read_record(path) is None] or pictures
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -75,44 +78,7 @@ def read_photo(picture: Picture) -> Rgb:
         picture = read_bytes(picture)
     elif not isinstance(picture, bytes | Image.Image):
         raise ImageError(f"a picture is a path, bytes, a PIL image or an array, not {type(picture).__name__}")
-    try:
-        if isinstance(picture, bytes):
-            image = open_header(io.BytesIO(picture))
-            if _pixels(image) > MAX_OUTPUT_PIXELS:
-                image.draft(None, (image.width // 2, image.height // 2))  # a JPEG is never held whole
-        else:
-            _pixels(picture)
-            image = picture.copy()
-        image = _normalised(image)
-        photo = np.asarray(image.reduce(2) if _pixels(image) > MAX_OUTPUT_PIXELS else image)
-    except UnidentifiedImageError as error:
-        raise ImageError(_why_unidentified(picture)) from error
-    except Image.DecompressionBombError as error:
-        raise TooManyPixelsError(_TOO_LARGE) from error
-    except ImageError, MemoryError:
-        raise
-    except Exception as error:  # each decoder has errors of its own
-        raise ImageError(f"the picture is damaged or cut off ({error})") from error
-    if not photo.size:
-        raise ImageError("the picture has no pixels")
-    return photo
-
-
-def open_header(source: io.BytesIO | Path) -> Image.Image:
-    """The header, under our limit on pixels. Pillow's own is below a phone's photos and is global,
-    so it is changed only for this moment."""
-    with _opening:
-        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
-        try:
-            return Image.open(source, formats=_FORMATS)
-        finally:
-            Image.MAX_IMAGE_PIXELS = theirs
-
-
-def _pixels(image: Image.Image) -> int:
-    if image.width * image.height > MAX_PIXELS:
-        raise TooManyPixelsError(_TOO_LARGE)
-    return image.width * image.height
+    return decode(picture)
 
 
 def read_grey(picture: Picture) -> Grey:
@@ -139,47 +105,12 @@ def _from_array(array: np.ndarray) -> Image.Image:
     )
 
 
-def _normalised(image: Image.Image) -> Image.Image:
-    if image.format == "TIFF" and image.getexif().get(ExifTags.Base.NewSubfileType) == 1:
-        raise ImageError("only a preview of this camera raw file can be read; export it as JPEG or TIFF")
-    ImageOps.exif_transpose(image, in_place=True)
-    profile = image.info.get("icc_profile")
-    if image.mode == "F":
-        raise ImageError("a floating-point picture has no fixed white; save it with 8 or 16 bits")
-    if image.mode.startswith("I"):
-        image = image.convert("I").point(lambda value: value / 257 + 0.5).convert("L")
-    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
-    if image.mode not in ("RGB", "L", "CMYK"):
-        image = image.convert("L" if image.mode == "LA" else "RGB")
-    if profile:
-        with suppress(ImageCms.PyCMSError):  # viewers, too, ignore a profile that does not fit
-            srgb = ImageCms.createProfile("sRGB")
-            image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
-    if image.mode != "RGB":
-        image = image.convert("RGB")
-    return Image.composite(image, Image.new("RGB", image.size, "white"), alpha) if alpha else image
-
-
-def _why_unidentified(content: object) -> str:
-    if content == b"":
-        return "the file is empty"
-    if isinstance(content, bytes) and content[4:11] == b"ftyphei" and "HEIF" not in _FORMATS:
-        return 'HEIC needs the heic extra: pip install ".[heic]" in the facesketch folder'
-    return "the file is not a picture in a known format"
-
-
-def output_format(path: Path, transparent: bool = False) -> str:
-    name = OUTPUT_FORMATS.get(path.suffix.lower())
+def output_format(path: Path) -> str:
+    """For a picture that is not a drawing, such as a contact sheet."""
+    name = _STILL_FORMATS.get(path.suffix.lower())
     if name is None:
-        raise SettingError(f"{path}: an output's name ends in one of {', '.join(OUTPUT_FORMATS)}")
-    if transparent and name == "JPEG":
-        raise SettingError(f"{path}: JPEG has no transparency; use .png or .webp")
+        raise SettingError(f"{path}: an output's name ends in one of {', '.join(_STILL_FORMATS)}")
     return name
-
-
-def record_text(record: str) -> str:
-    """What a file holds so that `read_record` returns `record`."""
-    return _RECORD_PREFIX + record if record else ""
 
 
 def encode(
@@ -205,14 +136,3 @@ def encode(
     buffer = io.BytesIO()
     image.save(buffer, format, **options[format] | more)
     return buffer.getvalue()
-
-
-def read_record(path: Path) -> str | None:
-    """What `encode` recorded in a file, or None if it is not one of our sketches."""
-    try:
-        with open_header(path) as image:
-            stored = image.info.get("comment") or image.info.get("xmp") or ""
-    except Exception:  # whatever is wrong with it is reported when it is read as a photo
-        return None
-    text = stored.decode("latin-1") if isinstance(stored, bytes) else str(stored)
-    return text.removeprefix(_RECORD_PREFIX) if text.startswith(_RECORD_PREFIX) else None
