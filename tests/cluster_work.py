@@ -4,6 +4,8 @@ import os
 import secrets
 import signal
 
+from distributed import get_client, get_worker
+
 from facesketch import ImageError
 
 
@@ -13,6 +15,13 @@ def new_state():
 
 def identify(state, item):
     return item, os.getpid(), state
+
+
+def addresses(state, item):
+    """The scheduler's, and those of its status page and of this worker's."""
+    port = get_client().run_on_scheduler(lambda dask_scheduler: dask_scheduler.http_server.port)
+    pages = f"{port}/info/main/workers.html", f"{get_worker().http_server.port}/health"
+    return get_worker().scheduler.address, [f"http://127.0.0.1:{page}" for page in pages]
 
 
 def die_once(state, item):

@@ -1,14 +1,17 @@
 import itertools
 import os
-import sys
+import urllib.request
+from contextlib import closing
 from unittest import mock
 
 import cluster_work as work
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Security
+from distributed.comm.core import FatalCommClosedError
 
 from facesketch import ImageError, SettingError
 from facesketch.batch.cluster import ClusterError, map_tasks
+from facesketch.runtime import extras
 
 
 @pytest.fixture(scope="module")
@@ -66,16 +69,22 @@ def test_a_killed_workers_items_are_redone(address, tmp_path):
     assert int((tmp_path / "killed").read_text()) != os.getpid()
 
 
-def test_an_item_that_kills_every_worker_is_given_up(address):
-    assert list(mapped(work.die_on_one, [1], address, lost=lambda item: f"lost {item}")) == ["lost 1"]
+def test_an_item_that_kills_every_worker_is_given_up():
+    results = mapped(work.die_on_one, range(6), "local:1", lost=lambda item: f"lost {item}")
+    assert list(results) == [0, "lost 1", 2, 3, 4, 5]  # those that were queued behind it are not blamed
 
 
-def test_a_local_cluster_leaves_the_environment_alone(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+def test_a_local_cluster_is_closed_to_others_and_leaves_the_environment_alone():
     before = dict(os.environ)
-    ((_, process, _),) = mapped(work.identify, "a", "local")
-    assert process != os.getpid()
-    assert dict(os.environ) == before
+    with closing(mapped(work.addresses, "a", "local")) as results:
+        scheduler, pages = next(results)
+        assert dict(os.environ) == before
+        assert scheduler.startswith("tls://127.0.0.1:")
+        with pytest.raises((OSError, FatalCommClosedError)):
+            Client(scheduler, security=Security.temporary(), timeout=1, set_as_default=False)
+        for page in pages:
+            with pytest.raises(OSError, match="404"):
+                urllib.request.urlopen(page)
 
 
 @pytest.mark.parametrize(
@@ -87,6 +96,6 @@ def test_a_wrong_name_is_refused(cluster):
 
 
 def test_a_missing_extra_names_its_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "distributed", None)
+    monkeypatch.setattr(extras, "installed", lambda extra: False)
     with pytest.raises(ClusterError, match=r'pip install "\.\[cluster\]"'):
         list(mapped(work.identify, "a", "local"))

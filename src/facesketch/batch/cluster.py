@@ -1,7 +1,6 @@
 """Maps a function over many items, in this process or on the workers of a Dask cluster."""
 
 import logging
-import os
 import re
 import secrets
 import threading
@@ -12,21 +11,18 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-lazy from distributed import Client, Future, WorkerPlugin, get_worker
+lazy from dask.system import CPU_COUNT
+lazy from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
+lazy from distributed.utils import silence_logging_cmgr
 
 from facesketch.errors import ClusterError, SettingError
-from facesketch.runtime.process import KEEP_FREED_MEMORY
+from facesketch.runtime import extras
+lazy from facesketch.batch.local_cluster import local_cluster
 
 _IN_FLIGHT_PER_THREAD = 4
 _RECOUNT_SECONDS = 5  # how soon workers that join are put to use
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 120
-# Dask holds each worker's numerical libraries to one thread, but not OpenCV. Only the client shows bars.
-_LOCAL_ENVIRONMENT = {"OPENCV_FOR_THREADS_NUM": "1", "TTY_COMPATIBLE": "0"}
-# Ctrl-C reaches the terminal's every process. The client stops the workers, and then they go quietly.
-_LOCAL_PRELOAD = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
-# Dask has glibc return freed memory at once, and faulting it back in takes longer than drawing.
-_AT_START = "distributed.nanny.pre-spawn-environ"
 _LOST = "the connection to the cluster's scheduler was lost"
 
 
@@ -49,20 +45,28 @@ def map_tasks[State, Item, Result](
         for item in items:
             yield function(state, item)
         return
-    with _connected(cluster, len(items) if isinstance(items, Sized) else None) as client:
-        from distributed import KilledWorker
+    count = len(items) if isinstance(items, Sized) else None
+    with _connected(cluster, count) as client, _installed(client, function, setup) as name:
+        pending: deque[tuple[Item, Future]] = deque()
+        try:
+            for item, future in _submitted(client, name, items, pending):
+                if _was_killed(future):
+                    # Dask blames all that a dead worker had queued. An item alone can only blame itself.
+                    for _, other in pending:
+                        other.exception()
+                    future = _submit(client, name, item, 0)
+                if not _was_killed(future):
+                    yield future.result()
+                elif lost:
+                    yield lost(item)
+                else:
+                    raise ClusterError(f"every worker that took {item} died")
+        except CancelledError as error:
+            raise ClusterError(_LOST) from error
 
-        with _installed(client, function, setup) as name:
-            for item, future in _submitted(client, name, items):
-                try:
-                    result = future.result()
-                except KilledWorker as error:
-                    if lost is None:
-                        raise ClusterError(f"every worker that took {item} died") from error
-                    result = lost(item)
-                except CancelledError as error:
-                    raise ClusterError(_LOST) from error
-                yield result
+
+def _was_killed(future: Future) -> bool:
+    return isinstance(future.exception(), KilledWorker)
 
 
 @contextmanager
@@ -70,47 +74,21 @@ def _connected(cluster: str, item_count: int | None) -> Iterator[Client]:
     local = re.fullmatch(r"local(?::([1-9][0-9]{0,2}))?", cluster)
     if not local and not re.fullmatch(r"((tcp|tls)://)?(?!local:)[^/\s]+:[0-9]{1,5}", cluster):
         raise SettingError(f"cluster must be local, local:N or tcp://HOST:PORT, not {cluster!r}")
-    try:
-        import dask
-        from dask.system import CPU_COUNT
-        from distributed import Client, LocalCluster
-        from distributed.utils import silence_logging_cmgr
-    except ImportError as error:
-        raise ClusterError(
-            'a cluster needs the cluster extra: pip install ".[cluster]" in the facesketch folder'
-        ) from error
+    if not extras.installed("cluster"):
+        raise ClusterError(extras.advice("cluster", "a cluster"))
     with ExitStack() as stack:
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # its faults are raised, in one line
-        scheduler: Any = cluster
+        address, keys = cluster, None
         if local:
-            # Dask sets the workers' thread counts in this process's environment, and leaves them there.
-            stack.callback(_restore_environment, dict(os.environ))
-            at_start = dask.config.get(_AT_START) | KEEP_FREED_MEMORY
-            stack.enter_context(dask.config.set({_AT_START: at_start}))
-            scheduler = LocalCluster(
-                n_workers=min(int(local[1] or CPU_COUNT), item_count or 999),
-                threads_per_worker=1,
-                memory_limit=0,  # Dask would count the shared, memory-mapped banks against every worker
-                host="127.0.0.1",
-                dashboard_address="127.0.0.1:0",
-                scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.CRITICAL,
-                env=_LOCAL_ENVIRONMENT,
-                preload=[_LOCAL_PRELOAD],
+            address, keys = stack.enter_context(
+                local_cluster(min(int(local[1] or CPU_COUNT), item_count or 999))
             )
-            stack.enter_context(scheduler)
         try:
-            client = stack.enter_context(Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False))
-            client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
+            client = Client(address, security=keys, timeout=_CONNECT_SECONDS, set_as_default=False)
+            stack.enter_context(client).wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
         except (OSError, ValueError, TypeError) as error:
             raise ClusterError(f"cannot use the cluster at {cluster}: {error}") from error
         yield client
-
-
-def _restore_environment(saved: dict[str, str]) -> None:
-    for name in os.environ.keys() - saved.keys():
-        del os.environ[name]
-    os.environ.update(saved)
 
 
 @contextmanager
@@ -139,7 +117,6 @@ def _installed(client: Client, function: Callable, setup: Callable) -> Iterator[
 
 
 def _run(name: str, parcel: _Parcel) -> Any:
-
     return get_worker().plugins[name].run(parcel.item)  # type: ignore[attr-defined]
 
 
@@ -150,9 +127,14 @@ class _Parcel:
         self.item = item
 
 
-def _submitted[Item](client: Client, name: str, items: Iterable[Item]) -> Iterator[tuple[Item, Future]]:
-    """Each item with its future, submitted a bounded way ahead of the one that is yielded."""
-    pending: deque[tuple[Item, Future]] = deque()
+def _submit(client: Client, name: str, item: object, priority: int) -> Future:
+    return client.submit(_run, name, _Parcel(item), key=(name, secrets.token_hex(8)), priority=priority)
+
+
+def _submitted[Item](
+    client: Client, name: str, items: Iterable[Item], pending: deque[tuple[Item, Future]]
+) -> Iterator[tuple[Item, Future]]:
+    """Each item with its future. `pending` holds the few that were submitted after the one yielded."""
     limit, recount = 0, 0.0
     for index, item in enumerate(items):
         if client.status != "running":
@@ -163,8 +145,7 @@ def _submitted[Item](client: Client, name: str, items: Iterable[Item]) -> Iterat
             except OSError as error:
                 raise ClusterError(_LOST) from error
             recount = time.monotonic() + _RECOUNT_SECONDS
-        future = client.submit(_run, name, _Parcel(item), key=(name, index), priority=-index)
-        pending.append((item, future))
+        pending.append((item, _submit(client, name, item, -index)))
         while len(pending) >= limit:
             yield pending.popleft()
     while pending:
