@@ -121,11 +121,11 @@ class Sketcher:
 
         return stage.draw(portrait, tone_of, self.pencil, self.seed)
 
-    def record(self, photo: bytes, options: DrawOptions) -> str:
+    def record(self, photo: bytes, options: DrawOptions, mask: bytes | None = None) -> str:
         """A digest of all that decides the sketch of this file."""
         recipe = __version__, self.style.digest, self.method, self.settings, self.seed, options
         digest = hashlib.sha256(photo)
-        digest.update(repr(recipe).encode())
+        digest.update(repr(recipe).encode() + (mask or b""))
         return digest.hexdigest()
 
 

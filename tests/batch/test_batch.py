@@ -10,6 +10,7 @@ from PIL import Image
 
 from facesketch import ModelError, SettingError, Sketcher
 from facesketch.batch import drawing as batch
+from facesketch.batch.batch import Batch
 from facesketch.batch.outputs import STREAM, Task, plan
 from facesketch.imaging import images
 from facesketch.options import DrawOptions
@@ -151,3 +152,51 @@ def test_only_faults_that_would_stop_every_file_end_the_batch(sketcher, photo_fi
     assert drawn(sketcher) == {"me.png": "MemoryError: too big"}
     with pytest.raises(ModelError):
         drawn(sketcher)
+
+
+@pytest.mark.parametrize("format", ["png", "jpg", "webp", "svg", "pdf", "gif", None])
+def test_every_format_is_resumed_mended_and_not_taken_for_a_photo(photo_file, format):
+    def run():
+        timelapse = 0.3 if format in ("gif", None) else 0
+        (outcome,) = Batch(".", "out", format=format, size=60, timelapse=timelapse).draw()
+        return outcome.error or outcome.skipped
+
+    sketch = Path(f"out/me.{format or 'webp'}")
+    assert (run(), run()) == (False, True)
+    whole = sketch.read_bytes()
+    sketch.write_bytes(whole[:-9])
+    if sketch.suffix == ".webp":  # its record was at its end
+        assert "--overwrite" in Batch(photo_file, sketch, size=60).draw()[0].error
+    else:
+        assert (run(), sketch.read_bytes()) == (False, whole)
+
+
+@pytest.mark.parametrize("same", [False, True])
+def test_a_sketch_that_another_run_wrote_meanwhile_is_kept(sketcher, photo_file, same):
+    other = []
+
+    def race(fraction, drawing):
+        if not other:
+            drawn(sketcher, SMALL if same else DrawOptions(size=50))
+            other.append(Path("out/me.png").read_bytes())
+
+    wanted = "drawn" if same else "out/me.png exists; --overwrite replaces it"
+    assert drawn(sketcher, progress=race) == {"me.png": wanted}
+    assert [path.read_bytes() for path in Path("out").iterdir()] == other
+
+
+def test_a_mask_is_used_counted_in_the_record_and_neither_drawn_nor_replaced(sketcher, photo_file):
+    def run(inputs=".", output="out", **more):
+        (outcome,) = Batch(inputs, output, mask="mask.png", size=100, **more).draw()
+        return outcome.error or outcome.skipped
+
+    mask = Image.new("L", (512, 512))
+    mask.paste(255, (0, 0, 230, 512))
+    mask.save("mask.png")
+    assert (run(), run()) == (False, True)
+    with Image.open("out/me.png") as sketch:
+        assert sketch.tobytes() == sketcher.draw(photo_file, mask=mask, size=100).tobytes()
+    assert "cannot write mask.png" in run("me.png", "mask.png", overwrite=True)
+    Path("mask.png").write_text("words")
+    assert "--overwrite" in run()
+    assert "cannot read the mask" in run(overwrite=True)

@@ -131,7 +131,12 @@ def test_other_faces_are_mentioned(draw, astronaut):
         ("--detail nan", "detail must be"),
         ("--seed -1", "seed must be"),
         ("-o me.txt", "ends in one of"),
-        ("-o a.jpg --transparent", "no transparency"),
+        ("-o a.jpg --transparent", "transparency"),
+        ("--format doc", "format must be"),
+        ("-o a.png --format svg", "not named for"),
+        ("--format gif", "time-lapse"),
+        ("--format pdf --timelapse 2", "WebP or GIF"),
+        ("--device mps", "device must be"),
         ("-o - --json", "cannot both"),
         ("-o - --cluster local", "cannot use stdin or stdout"),
         ("- -o out", "one photo at a time"),
@@ -149,6 +154,11 @@ def test_a_photo_can_be_piped_through(command, photo_file):
     done = command("draw", "-", "--size", 100, input=photo_file.read_bytes())
     assert (done.returncode, done.stderr) == (0, b"")
     assert pixels(io.BytesIO(done.stdout)) == facesketch.draw(photo_file, size=100).tobytes()
+
+
+def test_stdout_takes_any_format(command, photo_file):
+    done = command("draw", "-", "--format", "SVG", input=photo_file.read_bytes())
+    assert (done.returncode, done.stdout.rstrip()[-6:]) == (0, b"</svg>")
 
 
 def test_ctrl_c_keeps_whole_sketches_and_the_next_run_finishes(draw, photo_file):
@@ -175,7 +185,9 @@ def test_a_cluster_that_loses_a_worker_draws_the_same_files(draw, photo_file):
     with started("draw", "in", "-o", "out", "--size", "100", "--cluster=local:2") as process:
         first = process.stdout.readline()
         workers = [
-            one for one in psutil.Process(process.pid).children() if "spawn_main" in str(one.cmdline())
+            one
+            for one in psutil.Process(process.pid).children(recursive=True)
+            if "spawn_main" in str(one.cmdline())
         ]
         assert len(workers) == 2
         workers[0].kill()

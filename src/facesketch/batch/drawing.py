@@ -10,17 +10,19 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from facesketch.batch.cluster import map_tasks
 from facesketch.batch.outputs import STREAM, Task
 from facesketch.errors import FacesketchError, ImageError, ModelError, OutputError, StyleError
 from facesketch.face.portrait import Portrait
-from facesketch.imaging import images
-from facesketch.imaging.arrays import Grey
+from facesketch.imaging import images, records
+from facesketch.imaging.arrays import Grey, Mask
 from facesketch.methods.base import Progress
 from facesketch.options import DrawOptions
-from facesketch.runtime.files import write_atomically
+from facesketch.render import formats
+from facesketch.runtime.files import OutputExistsError, write_atomically
 from facesketch.sketcher import Sketcher
+lazy from facesketch.batch.cluster import map_tasks
 
 _THREADS = 2  # one photo is read or written while the other is drawn
 _QUEUED = 8  # so that one slow photo does not leave the other thread idle
@@ -48,17 +50,21 @@ def draw_file(
         if task.refusal:
             raise ImageError(task.refusal)
         content = sys.stdin.buffer.read() if task.input == STREAM else images.read_bytes(task.input)
-        record = sketcher.record(content, options)
+        mask = images.read_bytes(task.mask) if task.mask else None
+        record = sketcher.record(content, options, mask)
         if task.output != STREAM and os.path.lexists(task.output) and not overwrite:
-            if images.read_record(task.output) != record:
-                raise OutputError(f"{task.output} exists; --overwrite replaces it")
-            return Outcome(task, time.perf_counter() - start, skipped=True)
-        portrait = Portrait.of(images.read_photo(content), options)
-        sketch = sketcher.render(portrait, progress)
+            if _is_up_to_date(task.output, record):
+                return Outcome(task, time.perf_counter() - start, skipped=True)
+            overwrite = True  # this very sketch, cut short
+        portrait = Portrait.of(
+            images.read_photo(content), options, None if mask is None else _read_mask(mask)
+        )
+        formats.check(task.format, options, portrait.grid.size)
+        sketch = sketcher.sketch_portrait(portrait, progress).encode(task.format, options, record)
         if task.output == STREAM:
-            _print(images.encode(sketch, "PNG", record))
+            _print(sketch)
         else:
-            write_atomically(task.output, images.encode(sketch, images.output_format(task.output), record))
+            _write(task.output, sketch, record, overwrite)
         return Outcome(task, time.perf_counter() - start, faces=len(portrait.faces))
     except ModelError, StyleError:
         raise
@@ -67,6 +73,28 @@ def draw_file(
     except Exception as error:  # such as a decoder's own error, or no memory: the other files may be fine
         reason = " ".join(f"{type(error).__name__}: {error}".split())
     return Outcome(task, time.perf_counter() - start, error=reason)
+
+
+def _is_up_to_date(output: Path, record: str) -> bool:
+    """Of an output that exists. One that holds anything but this sketch is an error."""
+    if records.read_record(output) != record:
+        raise OutputError(f"{output} exists; --overwrite replaces it")
+    return records.is_whole(output)
+
+
+def _read_mask(content: bytes) -> Mask:
+    try:
+        return images.read_grey(content)
+    except ImageError as error:
+        raise ImageError(f"cannot read the mask: {error}") from error
+
+
+def _write(output: Path, sketch: bytes, record: str, overwrite: bool) -> None:
+    try:
+        write_atomically(output, sketch, overwrite)
+    except OutputExistsError:  # another process came first, perhaps with this very sketch
+        if not _is_up_to_date(output, record):
+            write_atomically(output, sketch)
 
 
 def _print(content: bytes) -> None:
@@ -122,7 +150,7 @@ def draw_on_cluster(
     """As `draw_files`. The workers read and write the files themselves, at the same absolute paths."""
     outcomes = map_tasks(
         functools.partial(draw_file, options=options, overwrite=overwrite),
-        [replace(task, input=task.input.absolute(), output=task.output.absolute()) for task in tasks],
+        [_absolute(task) for task in tasks],
         setup=make_sketcher,
         cluster=cluster,
         lost=lambda task: Outcome(task, 0, error="every worker that took it died"),
@@ -130,3 +158,8 @@ def draw_on_cluster(
     with closing(outcomes):
         for outcome, task in zip(outcomes, tasks, strict=True):
             yield replace(outcome, task=task)
+
+
+def _absolute(task: Task) -> Task:
+    mask = task.mask and task.mask.absolute()
+    return replace(task, input=task.input.absolute(), output=task.output.absolute(), mask=mask)

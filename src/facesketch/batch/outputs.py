@@ -1,18 +1,19 @@
 """Decides which file each photo's sketch goes to."""
 
+import functools
 import hashlib
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from facesketch.errors import SettingError
 from facesketch.imaging import images
+from facesketch.render.formats import SUFFIXES, format_of
 
 STREAM = Path("-")  # stdin as an input, stdout as an output
-_BESIDE = ".sketch.png"
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,47 +21,56 @@ class Task:
     input: Path
     output: Path
     refusal: str | None = None  # why it cannot be drawn, if planning found that out
+    format: str = "PNG"
+    mask: Path | None = None
 
 
-def plan(inputs: Sequence[Path], output: Path | None, into_folder: bool = False) -> list[Task]:
-    """One task a photo. Folders are mirrored under `output`; with none, sketches go beside their photos."""
-    single = len(inputs) == 1 and not _is_folder(inputs[0])
+def plan(
+    inputs: Sequence[Path],
+    output: Path | None,
+    into_folder: bool = False,
+    format: str | None = None,
+    usual: str = "png",
+    mask: Path | None = None,
+) -> list[Task]:
+    """One task a photo. Folders are mirrored under `output`; with none, sketches go beside their photos.
+
+    An output that is not named gets the suffix `format`, or else the `usual` one.
+    """
+    suffix = "." + (format or usual).lower().removeprefix(".")
+    if suffix not in SUFFIXES:
+        raise SettingError(f"format must be one of {', '.join(key[1:] for key in SUFFIXES)}, not {format!r}")
+    if not inputs:
+        raise SettingError("no photo or folder was given")
+    task = functools.partial(Task, format=SUFFIXES[suffix], mask=mask)
+    single = len(inputs) == 1 and not inputs[0].is_dir()
     if STREAM in (*inputs, output) and not single:
         raise SettingError("stdin and stdout carry one photo at a time")
     if output == STREAM or (output is None and inputs[0] == STREAM):
-        return [Task(inputs[0], STREAM)]
-    if output and not _is_folder(output):
+        return [task(inputs[0], STREAM)]
+    if output and not output.is_dir():
         if single and output.suffix and not into_folder:
-            return _guarded([Task(inputs[0], output)])
-        if os.path.lexists(output) or (output.suffix.lower() in images.OUTPUT_FORMATS and not into_folder):
+            if format and format_of(output) != SUFFIXES[suffix]:
+                raise SettingError(f"{output} is not named for the format {format}")
+            return _guarded([task(inputs[0], output, format=format_of(output))])
+        if os.path.lexists(output) or (output.suffix.lower() in SUFFIXES and not into_folder):
             raise SettingError(f"{output} names a file, but these sketches need a folder")
     if output and inputs[0] == STREAM:
-        return [Task(STREAM, output / "stdin.png")]
-    ending = ".png" if output else _BESIDE
+        return _guarded([task(STREAM, output / f"stdin{suffix}")])
+    ending = suffix if output else images.BESIDE + suffix
     tasks: dict[Path, Task] = {}
     for given in inputs:
-        for task in _tasks(given, output, ending):
-            tasks.setdefault(task.input.absolute(), task)
+        root, photos = (given, _photos_in(given, mask)) if given.is_dir() else (given.parent, [given])
+        if not photos:
+            tasks[given.absolute()] = task(given, given, "the folder holds no photos")
+        for photo in photos:
+            folder = output / photo.parent.relative_to(root) if output else photo.parent
+            tasks.setdefault(photo.absolute(), task(photo, folder / (photo.stem + ending)))
     return _guarded(_named_apart(list(tasks.values()), ending))
 
 
-def _is_folder(path: Path) -> bool:
-    return os.path.isdir(path)  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
-
-
-def _tasks(given: Path, output: Path | None, ending: str) -> Iterator[Task]:
-    root, photos = given.parent, [given]
-    if _is_folder(given):
-        root, photos = given, [path for path in images.find_pictures(given) if not _is_sketch(path)]
-    if not photos:
-        yield Task(given, given, "the folder holds no photos")
-    for photo in photos:
-        folder = output / photo.parent.relative_to(root) if output else photo.parent
-        yield Task(photo, folder / (photo.stem + ending))
-
-
-def _is_sketch(path: Path) -> bool:
-    return path.name.endswith(_BESIDE) or images.read_record(path) is not None
+def _photos_in(folder: Path, mask: Path | None) -> list[Path]:
+    return [path for path in images.find_photos(folder) if not (mask and _identity(path) == _identity(mask))]
 
 
 def _identity(path: Path) -> str:
@@ -98,7 +108,8 @@ def _with_digest(photo: Path) -> str:
 
 def _guarded(tasks: list[Task]) -> list[Task]:
     """Refuse the tasks whose output is an input, or the output of an earlier task."""
-    owners: dict[str, Task | None] = dict.fromkeys(_identity(task.input) for task in tasks)
+    inputs = {path for task in tasks for path in (task.input, task.mask) if path}
+    owners: dict[str, Task | None] = dict.fromkeys(map(_identity, inputs))
     guarded = []
     for task in tasks:
         owner = owners.setdefault(_identity(task.output), task)

@@ -1,12 +1,11 @@
 """Options and output that several commands share."""
 
-import re
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-lazy from facesketch.runtime.progress import console
+lazy from facesketch.runtime.progress import console, print_result, printable
 
 Device = Annotated[str, typer.Option(help="cpu, cuda, or auto for CUDA where there is one.")]
 Seed = Annotated[int, typer.Option(help="One seed gives one result.")]
@@ -19,14 +18,13 @@ Sets = Annotated[
 ]
 
 
-def printable(text: object) -> str:
-    """Names come from users' files: their control characters are shown, not obeyed by the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], str(text))
+def print_name(path: object) -> None:
+    """A file's name as a line of stdout."""
+    print_result(str(path))
 
 
 def say(message: str) -> None:
     """A message on stderr, above any progress bar."""
-
     console.print(printable(message))
 
 

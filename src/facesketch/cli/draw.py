@@ -1,30 +1,26 @@
 """`facesketch draw`."""
 
-import functools
 import json
 import sys
 import time
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 lazy from collections.abc import Callable, Iterable
 
 import typer
 
 from facesketch.cli.cluster_option import Cluster
-from facesketch.cli.common import Device, Json, Seed, Sets, printable, say
+from facesketch.cli.common import Device, Json, Seed, Sets, print_name, say
 from facesketch.errors import SettingError
 from facesketch.options import DrawOptions
 from facesketch.runtime.settings import parse_sets
 from facesketch.style.builtin import DEFAULT
-from facesketch.style.manifest import BUILTIN
-lazy from facesketch.batch import drawing as batch
 lazy from facesketch.batch import outputs
+lazy from facesketch.batch.batch import Batch
 lazy from facesketch.batch.drawing import Outcome
-lazy from facesketch.imaging import images
 lazy from facesketch.runtime import progress
-lazy from facesketch.sketcher import Sketcher
 
 _HELP = {field.name: field.help for field in DrawOptions.describe()}
 _DEFAULT = DrawOptions()
@@ -37,6 +33,10 @@ def draw(
     output: Annotated[
         str | None,
         typer.Option("--output", "-o", help="A file, a folder, or - for stdout. Default: NAME.sketch.png."),
+    ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(metavar="png|jpg|webp|gif|svg|pdf", help="For a folder or stdout. Default: png."),
     ] = None,
     style: Annotated[str, typer.Option(metavar="NAME|FILE", help="See `facesketch style list`.")] = DEFAULT,
     method: Annotated[
@@ -54,6 +54,9 @@ def draw(
     background: Annotated[
         str, typer.Option(metavar="blank|drawn", help=_HELP["background"])
     ] = _DEFAULT.background,
+    mask: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="White where the subject is; replaces the found mask.")
+    ] = None,
     transparent: Annotated[bool, typer.Option("--transparent", help=_HELP["transparent"])] = False,
     cutout: Annotated[bool, typer.Option("--cutout", help=_HELP["cutout"])] = False,
     paper: Annotated[str, typer.Option(metavar="NAME|SIZE", help=_HELP["paper"], show_default=False)] = "",
@@ -74,39 +77,35 @@ def draw(
     cluster: Cluster = None,
 ) -> None:
     """Draw photos as pencil sketches."""
-    options = DrawOptions.parse(
-        {"aligned": aligned, "frame": frame, "size": size or 0, "face": face, "detail": detail}
-        | {"darkness": darkness, "background": background, "transparent": transparent, "cutout": cutout}
-        | {"paper": paper, "dpi": dpi or 0, "colour": colour, "paper_colour": paper_colour}
-        | {"timelapse": timelapse}
-    )
-    settings = parse_sets(sets)
-
+    options: dict[str, Any] = {"aligned": aligned, "frame": frame, "face": face, "background": background}
+    options |= {"detail": detail, "darkness": darkness, "transparent": transparent, "cutout": cutout}
+    options |= {"size": size or 0, "paper": paper, "dpi": dpi or 0, "timelapse": timelapse}
+    options |= {"colour": colour, "paper_colour": paper_colour}
     with progress.bar("Finding photos", None):
-        tasks = outputs.plan(inputs, Path(output) if output else None, (output or "").endswith(("/", "\\")))
-    first = tasks[0]
-    if first.output == outputs.STREAM:
+        batch = Batch(
+            inputs,
+            output,
+            style=style,
+            method=method,
+            settings=parse_sets(sets),
+            device=device,
+            seed=seed,
+            format=format,
+            mask=mask,
+            overwrite=overwrite,
+            cluster=cluster,
+            **options,
+        )
+    if batch.tasks[0].output == outputs.STREAM:
         if as_json:
             raise SettingError("--json and the sketch cannot both go to stdout; name a file with -o")
         if sys.stdout.isatty():
             raise SettingError("stdout is a terminal; redirect it, or name a file with -o")
-    elif not first.refusal:
-        images.output_format(first.output, transparent)
-    if cluster and outputs.STREAM in (first.input, first.output):
-        raise SettingError("a cluster's workers cannot use stdin or stdout")
-
-    # Made here for a cluster too, so that a wrong call is refused before any worker starts.
-    sketcher = Sketcher(style, method, settings, "cpu" if cluster else device, seed)
-    with progress.bar("Drawing", len(tasks)) as update:
-        if cluster:
-            source = style if style in BUILTIN else Path(style).absolute()
-            make_sketcher = functools.partial(Sketcher, source, method, settings, device, seed)
-            outcomes = batch.draw_on_cluster(make_sketcher, tasks, options, overwrite, cluster)
-        else:
-            hear = (lambda fraction, drawing: update(completed=fraction)) if len(tasks) == 1 else None
-            outcomes = batch.draw_files(sketcher, tasks, options, overwrite, hear)
-        with closing(outcomes):
-            failed = _follow(outcomes, len(tasks), update, options, as_json)
+    count = len(batch.tasks)
+    with progress.bar("Drawing", count) as update:
+        hear = (lambda fraction, drawing: update(completed=fraction)) if count == 1 else None
+        with closing(batch.outcomes(hear)) as outcomes:
+            failed = _follow(outcomes, count, update, face, as_json)
     if failed:
         raise typer.Exit(1)
 
@@ -115,7 +114,7 @@ def _follow(
     outcomes: Iterable[Outcome],
     count: int,
     update: Callable[..., None],
-    options: DrawOptions,
+    face: str,
     as_json: bool,
 ) -> int:
     """Report each outcome as it comes, and then all together. Returns how many failed."""
@@ -125,7 +124,7 @@ def _follow(
         for outcome in outcomes:
             tally["failed" if outcome.error else "up to date" if outcome.skipped else "drawn"] += 1
             _print_outcome(outcome, as_json)
-            if outcome.faces > 1 and options.face == "largest":
+            if outcome.faces > 1 and face == "largest":
                 say(f"{outcome.task.input}: drew the largest of {outcome.faces} faces; see --face")
             if outcome.skipped and count == 1:
                 say(f"{outcome.task.output} is up to date")
@@ -140,7 +139,6 @@ def _follow(
 
 
 def _print_outcome(outcome: Outcome, as_json: bool) -> None:
-
     task = outcome.task
     if outcome.error:
         name = "stdin" if task.input == outputs.STREAM else task.input
@@ -152,4 +150,4 @@ def _print_outcome(outcome: Outcome, as_json: bool) -> None:
         line = {"input": str(task.input), **result, "seconds": round(outcome.seconds, 3), **extra}
         progress.print_result(json.dumps(line))
     elif not outcome.error and task.output != outputs.STREAM:
-        progress.print_result(printable(task.output) if sys.stdout.isatty() else str(task.output))
+        print_name(task.output)

@@ -12,6 +12,10 @@ from platformdirs import user_cache_path
 from facesketch.errors import OutputError
 
 
+class OutputExistsError(OutputError):
+    """Another file has the name."""
+
+
 def cache_folder() -> Path:
     """Where downloads and derived data live. It may be deleted at any time."""
     return Path(os.environ.get("FACESKETCH_CACHE") or user_cache_path("facesketch"))
@@ -27,8 +31,11 @@ def _writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary name, which becomes `path` if the block succeeds and is removed otherwise."""
+def replacing(path: Path, overwrite: bool = True) -> Iterator[Path]:
+    """Yield a temporary name, which becomes `path` if the block succeeds and is removed otherwise.
+
+    Without `overwrite`, a file that has that name by then stays, and `OutputExistsError` is raised.
+    """
     temporary = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with _writing(path):
@@ -37,14 +44,28 @@ def replacing(path: Path) -> Iterator[Path]:
             yield temporary
             with temporary.open("rb+") as written:
                 os.fsync(written.fileno())
-            temporary.replace(path)
+            if overwrite:
+                temporary.replace(path)
+            else:
+                _name_if_free(temporary, path)
     finally:
         with suppress(OSError):
             temporary.unlink()
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    with replacing(path) as temporary:
+def _name_if_free(temporary: Path, path: Path) -> None:
+    try:
+        try:
+            path.hardlink_to(temporary)
+        except OSError:  # the name is taken, or this is FAT or a share, which have no links
+            path.touch(exist_ok=False)
+            temporary.replace(path)
+    except FileExistsError:
+        raise OutputExistsError(f"{path} exists") from None
+
+
+def write_atomically(path: Path, content: bytes, overwrite: bool = True) -> None:
+    with replacing(path, overwrite) as temporary:
         temporary.write_bytes(content)
 
 
