@@ -4,6 +4,7 @@ import numpy as np
 
 from facesketch.imaging.arrays import Size
 from facesketch.imaging.geometry import size_of
+from facesketch.render.paper import firm_deposit
 from facesketch.render.strokes import Stage, Strokes
 from facesketch.render.tracing import on_page, sample, smoothed
 from facesketch.style.strokes import StrokeSettings
@@ -22,7 +23,7 @@ def hatching(
     Both pictures are `step` times coarser than the page."""
     page = size_of(wanted)[0] * step, size_of(wanted)[1] * step
     spacing = pencil.width * (3.4 if pencil.pen else 2.7)
-    layer = pencil.pressure * pencil.width / spacing
+    layer = firm_deposit(pencil) * pencil.width / spacing
     laid = []
     for index, turn in enumerate(_TURNS):
         if (wanted > (index + 0.2) * layer).mean() < 2e-4:
@@ -37,7 +38,7 @@ def hatching(
             pressures = (smoothed(share, 0.8) > least) & (share > least / 2)
         else:
             least = rng.uniform(0.08, 0.4, force.shape)
-            pressures = (share > least) * pencil.pressure * force * smoothed(share.clip(0.2, 1), 1)
+            pressures = (share > least) * firm_deposit(pencil) * force * smoothed(share.clip(0.2, 1), 1)
         widths = pencil.width * np.sqrt(force)
         laid.append(
             Strokes.along(paths, pressures * on_page(paths, page), widths, Stage.SHADING, 3).tapered()

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from facesketch.imaging.flow import standardised
+from facesketch.style.strokes import StrokeSettings
 
 _DARKEST = 0.95  # no pencil makes black
 _TILE, _TILE_UNITS = 512, 170  # the tooth repeats after so many samples, and so many of the page's units
@@ -18,6 +19,11 @@ def darkening(deposit: np.ndarray) -> np.ndarray:
 
 def deposit_for(darkness: np.ndarray) -> np.ndarray:
     return _DARKEST * np.arctanh(darkness.clip(0, 0.91) * np.float32(1 / _DARKEST))
+
+
+def firm_deposit(pencil: StrokeSettings) -> float:
+    """What one firm stroke leaves."""
+    return 1 if pencil.pen else float(deposit_for(np.array(pencil.pressure)))
 
 
 def on_tooth(deposit: np.ndarray, grain: float, scale: float, top: int = 0) -> np.ndarray:

@@ -77,7 +77,7 @@ def _hair(target: Target, regions: Regions, pencil: StrokeSettings, rng: np.rand
     """Locks with the side of the point, and then ever finer strands."""
     rubbed = blur(target.hair, 1) * np.float32(0.65 * pencil.smudge)
     pencils = [
-        _held(pencil, width, length, 1.4) for width, length in ((2, 2.8), (1, 2.5), (1, 1.8), (0.75, 1.2))
+        _held(pencil, width, length, 1.25) for width, length in ((1 + 1.6 / pencil.width, 2.8), (1, 2.5), (1, 1.8), (0.75, 1.2))
     ]
     faintest = 0.06 if pencil.pen else 0.02
     strokes, missing = strands(target.hair - rubbed, regions.flow, COARSE, pencils, faintest, Stage.HAIR, rng)

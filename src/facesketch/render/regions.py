@@ -105,9 +105,14 @@ class Regions:
         return smoothstep(opened(self.blur(self._structure[0], 2.5), self.pixels(18)), 0.007, 0.018)
 
     @cached_property
+    def alike(self) -> Mask:
+        """Of the skin's hue."""
+        return 1 - smoothstep(cv2.magnitude(*cv2.split(self.blur(self.hue, 2))), 0.12, 0.3)
+
+    @cached_property
     def skin(self) -> Mask:
         """Smooth and of the face's hue, or in the face and no beard or fringe."""
-        alike = 1 - smoothstep(cv2.magnitude(*cv2.split(self.blur(self.hue, 2))), 0.12, 0.3)
+        alike = self.alike
         dark = 1 - smoothstep(self.blur(self.light, 3), 0.3, 0.55)
         neck = smoothstep(self.y, 165, 185) * (1 - smoothstep(np.abs(self.x - 100), 35, 55))
         black = 1 - smoothstep(self.blur(self.light, 3), 0.16, 0.3)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from facesketch.imaging.geometry import blur, size_of
+from facesketch.render.paper import firm_deposit
 from facesketch.render.raster import deposit
 from facesketch.render.strokes import Stage, Strokes
 from facesketch.render.tracing import (
@@ -33,9 +34,10 @@ def strands(
     missing, laid = wanted.copy(), []
     page = size_of(wanted)[0] * step, size_of(wanted)[1] * step
     for pencil in pencils:
-        width, pressure = pencil.width, pencil.pressure
-        near = blur(missing, max(0.5, (1.3 if pencil.pen else 0.5) * width / step))
-        density = near / pressure * (1.1 if pencil.pen else 1.6)
+        width, pressure = pencil.width, firm_deposit(pencil)
+        # A soft pencil fills the gaps between its strokes, and a dark one leaves them.
+        near = blur(missing, max(0.5, (0.3 + pencil.pressure) * width / step))
+        density = near / pressure * (2 - 0.9 * pencil.pressure)
         seeds = scattered(density, np.sqrt(0.75 * width * pencil.length), rng, step)
         steps, each = int(np.clip(pencil.length / 8, 3, 14)), (len(seeds), 1)
         drift = rng.normal(0, 0.02 if pencil.pen else 0.045, len(seeds))
@@ -45,8 +47,9 @@ def strands(
         reach = np.abs(np.arange(-steps, steps + 1)) <= steps * rng.uniform(0.55, 1.2, each)
         within = (sample(wanted, paths, step) > enough / 2) & on_page(paths, page)
         live = from_middle((need > enough) & (turns > 0.75) & reach & within)
-        live = from_middle(live & (smoothed(unclaimed(paths, live, width), 1) > 0.4 * smoothed(live, 1)))
-        pressures = rng.lognormal(0, 0.3, each) * pressure * np.tanh(smoothed(need, 2) * 1.6 / pressure)
+        live = from_middle(live & (smoothed(unclaimed(paths, live, (0.8 + 0.6 * pencil.pressure) * width), 1) > 0.4 * smoothed(live, 1)))
+        eagerness = 0.8 + 2.5 * pencil.pressure
+        pressures = rng.lognormal(0, 0.3, each) * pressure * np.tanh(smoothed(need, 2) * eagerness / pressure)
         new = Strokes.along(
             paths, live * pressures, width * rng.uniform(0.8, 1.25, each), stage, max(3, steps // 3)
         )

@@ -44,7 +44,7 @@ class Target:
         raised = np.maximum(broad - around, 0) * regions.features
         plain = (broad - raised) * clear * (1 - regions.hair) * np.float32(pencil.shading)
         skin = smoothstep(regions.blur(np.maximum(regions.skin * regions.person, regions.face), 6), 0.3, 0.7)
-        outline = regions.up(_outline(regions) * darkness)
+        outline = regions.up(_outline(regions, whole) * darkness)
         return cls(
             np.maximum(lines * regions.up(clear * (1 - 0.6 * regions.brows)), outline),
             _crisp(regions, regions.up(raised) + lines, whole) * regions.up(regions.features * clear),
@@ -65,7 +65,7 @@ def _lines(regions: Regions, fine: np.ndarray, whole: np.ndarray, blur_width: fl
     faintest = faintest * (1 - features) * np.float32(2 ** (1.3 * (1 - regions.options.detail))) + 0.01
     firm = smoothstep(cv2.dilate(coarse, np.ones((3, 3))) / faintest, 0.4, 2.2)
     seen = 0.15 + 0.85 * np.maximum(regions.face, regions.edges)
-    within_hair = smoothstep(regions.blur(regions.hair, 7), 0.7, 0.95)
+    within_hair = smoothstep(regions.blur(regions.hair, 9), 0.8, 0.98)
     return lines * regions.up(firm * seen * (1 - within_hair))
 
 
@@ -77,7 +77,7 @@ def _broad(regions: Regions, tone: np.ndarray) -> np.ndarray:
     missing = _DEEPEST_SKIN * regions.sitter.skin_darkness - np.quantile(face, 0.3) if face.size else 0
     if missing > 0:
         unlit = 1 - smoothstep(guided_filter(regions.light, regions.light, regions.pixels(4), 0.15), 0.3, 2.2)
-        broad += np.float32(missing) * unlit * regions.person
+        broad += np.float32(missing) * unlit * regions.person * np.maximum.reduce([regions.face, regions.blur(regions.alike, 3), smoothstep(broad, 0.05, 0.25)])
     return broad
 
 
@@ -128,10 +128,9 @@ def _loosened(regions: Regions, clothes: np.ndarray) -> np.ndarray:
     return 0.7 * np.tanh(clothes / 0.7) * (1 - 0.35 * away)
 
 
-def _outline(regions: Regions) -> np.ndarray:
+def _outline(regions: Regions, tone: np.ndarray) -> np.ndarray:
     """A line round the figure, where a lit cheek or a white shirt would melt into the paper."""
     rim = regions.blur(regions.person, 2.2)
-    outline = (
-        smoothstep(4 * rim * (1 - rim), 0.55, 1) * (0.1 + 0.22 * regions.edges) * (1 - 0.6 * regions.hair)
-    )
-    return outline * regions.fade
+    reach = np.ones((1 + 2 * round(regions.pixels(7)),) * 2, np.uint8)
+    bare = 1 - smoothstep(cv2.dilate(tone * regions.coverage, reach), 0.15, 0.45)
+    return smoothstep(4 * rim * (1 - rim), 0.55, 1) * (0.04 + 0.24 * regions.edges) * bare * regions.fade

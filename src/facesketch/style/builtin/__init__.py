@@ -12,7 +12,7 @@ STYLES: dict[str, dict[str, Any]] = {
         "description": "A finished graphite portrait: blended shading under fine strokes",
         "licence": _FREE,
         "method": "lines",
-        "strokes": {},
+        "strokes": {"width": 1.9, "pressure": 0.48, "shading": 1.1, "hair": 1.2, "smudge": 0.35, "grain": 0.75},
     },
     "ink": {
         "description": "Pen and ink: lines of one width and cross-hatching, fit for a plotter",
@@ -24,25 +24,25 @@ STYLES: dict[str, dict[str, Any]] = {
         "description": "Soft pencil with dark hair, after the artist of the CUHK student set",
         "licence": _LEARNED,
         "method": "network",
-        "strokes": {},
+        "strokes": {"width": 1.4, "pressure": 0.32, "angle": 62, "smudge": 0.68, "hair": 1.1},
     },
     "outline": {
         "description": "Light outlines and little shading, after FS2K's first artist",
         "licence": _LEARNED,
         "method": "network",
-        "strokes": {"width": 3.2, "pressure": 0.45, "length": 80, "shading": 0.25, "smudge": 0.1, "contour": 1.3, "grain": 0.9},
+        "strokes": {"width": 4, "pressure": 0.55, "hair": 0.75, "length": 80, "shading": 0.25, "smudge": 0.1, "contour": 1.3, "grain": 0.9},
     },
     "bold": {
         "description": "Broad, heavy strokes, after FS2K's second artist",
         "licence": _LEARNED,
         "method": "network",
-        "strokes": {"width": 4.5, "pressure": 0.9, "length": 80, "shading": 0.75, "smudge": 0.15, "contour": 1.4, "hair": 1.2, "grain": 1.1},
+        "strokes": {"width": 5, "pressure": 0.7, "length": 80, "shading": 0.75, "smudge": 0.15, "contour": 1.4, "hair": 1.2, "grain": 1.1},
     },
     "fine": {
         "description": "A sharp point and fine strands, after FS2K's third artist",
         "licence": _LEARNED,
         "method": "network",
-        "strokes": {"width": 1.3, "pressure": 0.7, "shading": 0.6, "smudge": 0.1, "contour": 1.2, "grain": 0.3},
+        "strokes": {"width": 1.6, "pressure": 0.65, "shading": 0.6, "smudge": 0.1, "contour": 1.2, "grain": 0.3},
     },
 }
 """`strokes` holds the fields of `StrokeSettings` that differ from the defaults."""
