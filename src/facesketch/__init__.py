@@ -19,31 +19,47 @@ lazy from facesketch.sketcher import Sketcher, draw
 lazy from facesketch.style.style import Style
 
 __version__ = "0.2.0"
+lazy from facesketch.evaluation.errors import EvaluationError, LeakError, StudyError
+lazy from facesketch.evaluation.evaluate import Report, evaluate
+lazy from facesketch.evaluation.plan import Plan
+lazy from facesketch.evaluation.scoring import Scores, score, score_files
 lazy from facesketch.imaging import images
 lazy from facesketch.nets.models import download
 lazy from facesketch.render.drawing import Drawing
 lazy from facesketch.style.strokes import StrokeSettings
+lazy from facesketch.training.api import TrainingResult, train_style
 
 __all__ = [
     "SAMPLE",
     "ClusterError",
     "Drawing",
+    "EvaluationError",
     "FacesketchError",
     "Gallery",
     "GalleryError",
     "ImageError",
+    "LeakError",
     "MissingExtraError",
     "ModelError",
     "NoFaceError",
     "OutputError",
+    "Plan",
+    "Report",
+    "Scores",
     "SettingError",
     "Sketcher",
     "StrokeSettings",
+    "StudyError",
     "Style",
     "StyleError",
+    "TrainingResult",
     "download",
     "draw",
+    "evaluate",
     "images",
+    "score",
+    "score_files",
+    "train_style",
 ]
 
 SAMPLE = Path(__file__).with_name("sample.png")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 
 from facesketch.errors import SettingError
+from facesketch.methods.plugins import MethodTable
 from facesketch.runtime import extras
 lazy from facesketch.methods.base import Method
 
@@ -11,18 +12,19 @@ lazy from facesketch.methods.base import Method
 @dataclass(frozen=True)
 class Row:
     summary: str
-    location: str  # "module:Class" under this package, imported on first use
+    location: str  # "module:Class" under `package`, imported on first use
     needs_pairs: bool = True
     needs_weights: str | None = None  # the key in `Style.weights`
     extra: extras.Extra | None = None  # what it needs installed, beside the core
+    package: str = f"{__name__}."
 
     def load(self) -> type[Method]:
         if self.extra:
             extras.require(self.extra, "this method")
-        return resolve_name(f"{__name__}.{self.location}")
+        return resolve_name(self.package + self.location)
 
 
-METHODS = {
+_OWN = {
     "network": Row(
         "One pass of the style's trained network", "network.method:Network", False, needs_weights="network"
     ),
@@ -58,6 +60,7 @@ METHODS = {
     "gatys": Row("Gatys et al.: neural style transfer", "neural.gatys:Gatys", extra="neural"),
     "cnnmrf": Row("Li and Wand: an MRF on network features", "neural.cnnmrf:CnnMrf", extra="neural"),
 }
+METHODS = MethodTable(_OWN)
 
 
 def find_method(name: str) -> Row:

@@ -32,7 +32,9 @@ def contours(lines: np.ndarray, unit: float, pencil: StrokeSettings) -> Strokes:
     if pencil.pen:
         return _gone_over(paths, live * (amounts + 1e-3) / pencil.width, pencil.width)
     widths = pencil.width * min(1, unit) ** 0.5 * 0.6 + 0.7 * np.minimum(amounts, 12) ** 0.75
-    return Strokes.along(paths, live * np.minimum(amounts / widths, 2), widths, Stage.OUTLINE, 3).tapered(0.08, 0.15)
+    return Strokes.along(paths, live * np.minimum(amounts / widths, 2), widths, Stage.OUTLINE, 3).tapered(
+        0.08, 0.15
+    )
 
 
 def _ridge_flow(ridge: np.ndarray, unit: float) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from facesketch.imaging.arrays import Size
+from facesketch.imaging.filters import masked_blur
 from facesketch.imaging.geometry import size_of
 from facesketch.render.paper import firm_deposit
 from facesketch.render.strokes import Stage, Strokes
@@ -12,8 +13,7 @@ from facesketch.style.strokes import StrokeSettings
 _PATCH = 12  # strokes that the hand makes without moving on
 _POINTS = 15
 _TURNS = 0, -1, 0.3, 1.4, -0.6, 0.8, -1.5  # of each layer, in the style's `crossing`
-# A pen cannot be pressed lightly, so as the tone pales it drops strokes, in an order that keeps them even.
-_PEN_SHARES = np.resize([0.2, 0.8, 0.45, 0.8], _PATCH)
+_PEN_SHARES = np.resize([0.35, 0.75], _PATCH)  # as the tone pales, a pen drops every other stroke
 
 
 def hatching(
@@ -22,8 +22,9 @@ def hatching(
     """Strokes that add up to `wanted`, each pushed aside by `relief` so that it bends over the form.
     Both pictures are `step` times coarser than the page."""
     page = size_of(wanted)[0] * step, size_of(wanted)[1] * step
-    spacing = pencil.width * (3.4 if pencil.pen else 2.7)
+    spacing = pencil.width * (3.8 if pencil.pen else 2.7)
     layer = firm_deposit(pencil) * pencil.width / spacing
+    calm = masked_blur(wanted, (wanted > 0.3 * layer).astype(np.float32), 7 / step) if pencil.pen else wanted
     laid = []
     for index, turn in enumerate(_TURNS):
         if (wanted > (index + 0.2) * layer).mean() < 2e-4:
@@ -35,7 +36,9 @@ def hatching(
         share = sample(wanted, paths, step) / layer - index
         if pencil.pen:
             least = np.resize(_PEN_SHARES, force.shape) * force
-            pressures = (smoothed(share, 0.8) > least) & (share > least / 2)
+            pressures = (smoothed(sample(calm, paths, step), 1) / layer - index > least) & (
+                share > least - 0.25 - 0.4 * index
+            )
         else:
             least = rng.uniform(0.08, 0.4, force.shape)
             pressures = (share > least) * firm_deposit(pencil) * force * smoothed(share.clip(0.2, 1), 1)

@@ -67,7 +67,7 @@ def _features(
     rubbed = blur(wanted, 1) * np.float32(pencil.smudge)
     sharp = 1 if pencil.pen else min(0.7, 1.8 / pencil.width)
     pencils = [_held(pencil, sharp, length * unit / pencil.length, 1.4) for length in (30, 20, 12)]
-    flow, faintest = edge_flow(target.features[box], 3 * unit), 0.2 if pencil.pen else 0.04
+    flow, faintest = edge_flow(target.features[box], 3 * unit), 0.17 if pencil.pen else 0.04
     strokes, missing = strands(wanted - rubbed, flow, 1, pencils, faintest, Stage.FEATURES, rng)
     smudge[box] = rubbed + min(1, 1.5 * pencil.smudge) * blur(missing, 1)
     return strokes.moved(left, top), smudge
@@ -77,7 +77,8 @@ def _hair(target: Target, regions: Regions, pencil: StrokeSettings, rng: np.rand
     """Locks with the side of the point, and then ever finer strands."""
     rubbed = blur(target.hair, 1) * np.float32(0.65 * pencil.smudge)
     pencils = [
-        _held(pencil, width, length, 1.25) for width, length in ((1 + 1.6 / pencil.width, 2.8), (1, 2.5), (1, 1.8), (0.75, 1.2))
+        _held(pencil, width, length, 1.25)
+        for width, length in ((1 + 1.6 / pencil.width, 2.8), (1, 2.5), (1, 1.8), (0.75, 1.2))
     ]
     faintest = 0.06 if pencil.pen else 0.02
     strokes, missing = strands(target.hair - rubbed, regions.flow, COARSE, pencils, faintest, Stage.HAIR, rng)
@@ -87,7 +88,7 @@ def _hair(target: Target, regions: Regions, pencil: StrokeSettings, rng: np.rand
 def _shading(target: Target, regions: Regions, pencil: StrokeSettings, rng: np.random.Generator) -> Marks:
     """Skin is hatched lightly and mostly rubbed in; clothes get long, open strokes."""
     relief = (regions.blur(regions.person, 40) + regions.blur(regions.face, 30)) * np.float32(
-        40 * regions.unit
+        28 * regions.unit
     )
     strokes, smudge = [], np.zeros_like(target.skin)
     for wanted, held, rubbing in (

@@ -13,7 +13,7 @@ from facesketch.face.portrait import Portrait, Sitter
 from facesketch.face.scene import FLOOR, Scene
 from facesketch.imaging.arrays import Mask, Points
 from facesketch.imaging.filters import opened
-from facesketch.imaging.flow import edge_flow, gradient
+from facesketch.imaging.flow import edge_flow, gradient, noise
 from facesketch.imaging.geometry import Grid, apply, blur, smoothstep
 
 COARSE = 2
@@ -116,7 +116,10 @@ class Regions:
         dark = 1 - smoothstep(self.blur(self.light, 3), 0.3, 0.55)
         neck = smoothstep(self.y, 165, 185) * (1 - smoothstep(np.abs(self.x - 100), 35, 55))
         black = 1 - smoothstep(self.blur(self.light, 3), 0.16, 0.3)
-        hairy = np.maximum(dark * self._textured * (1 - 0.7 * alike * (1 - black)), black * (1 - smoothstep(self.y, 105, 118)))
+        hairy = np.maximum(
+            dark * self._textured * (1 - 0.7 * alike * (1 - black)),
+            black * (1 - smoothstep(self.y, 105, 118)),
+        )
         return np.maximum(alike * (1 - self._textured) * (1 - dark * (1 - neck)), self.face * (1 - hairy))
 
     @cached_property
@@ -144,7 +147,13 @@ class Regions:
         alike = self.blur(cv2.calcBackProject(colours, bins, usual, ranges, 1), 5)
         # Strands that hang are hair, far down. With none to be seen, hair ends at the shoulders.
         hanging = smoothstep(self.blur(cv2.magnitude(*cv2.split(self._structure[1])), 12), 0.002, 0.006)
-        likely = smoothstep(alike, 0.2, 0.6) * np.maximum(hanging, 1 - smoothstep(self.y, 205, 255))
+        likely = smoothstep(alike, 0.2, 0.6) * np.maximum(
+            hanging,
+            1
+            - smoothstep(
+                self.y + 12 * noise(self.grid.size, self.pixels(4), 0, self.pixels(40), 90), 195, 270
+            ),
+        )
         likely *= 1 - smoothstep(self.blur(self._structure[1][..., 0], 12), 0.001, 0.005)
         _, labels = cv2.connectedComponents((likely * self.person > 0.3).astype(np.uint8))
         joined = np.bincount(labels[beside], minlength=labels.max() + 1) > 0

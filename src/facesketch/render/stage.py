@@ -35,7 +35,9 @@ def draw(portrait: Portrait, tone_of: ToneOf, pencil: StrokeSettings, seed: int)
         left, top, right, bottom = (_CELL * cells).tolist()
         region = page.cropped(left, top, right, bottom)
         regions = Regions(portrait, sitter, region)
-        strokes, rubbed = marks_for(Target.of(regions, tone_of(sitter, region), pencil, seed), regions, pencil, rng)
+        strokes, rubbed = marks_for(
+            Target.of(regions, tone_of(sitter, region), pencil, seed), regions, pencil, rng
+        )
         _require_face(portrait, sitter, region, strokes)
         drawn.append(strokes.moved(left, top))
         smudge[top:bottom, left:right] += rubbed

@@ -47,7 +47,13 @@ def strands(
         reach = np.abs(np.arange(-steps, steps + 1)) <= steps * rng.uniform(0.55, 1.2, each)
         within = (sample(wanted, paths, step) > enough / 2) & on_page(paths, page)
         live = from_middle((need > enough) & (turns > 0.75) & reach & within)
-        live = from_middle(live & (smoothed(unclaimed(paths, live, (0.8 + 0.6 * pencil.pressure) * width), 1) > 0.4 * smoothed(live, 1)))
+        live = from_middle(
+            live
+            & (
+                smoothed(unclaimed(paths, live, (0.8 + 0.6 * pencil.pressure) * width), 1)
+                > 0.4 * smoothed(live, 1)
+            )
+        )
         eagerness = 0.8 + 2.5 * pencil.pressure
         pressures = rng.lognormal(0, 0.3, each) * pressure * np.tanh(smoothed(need, 2) * eagerness / pressure)
         new = Strokes.along(

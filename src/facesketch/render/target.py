@@ -10,6 +10,7 @@ from facesketch.imaging.filters import guided_filter, masked_blur, opened
 from facesketch.imaging.flow import LineIntegral, noise, standardised
 from facesketch.imaging.geometry import blur, scale_of, smoothstep, warp
 from facesketch.methods.base import Tone
+from facesketch.render.outlines import outlines
 from facesketch.render.paper import deposit_for
 from facesketch.render.regions import COARSE, Regions
 from facesketch.style.strokes import StrokeSettings
@@ -44,7 +45,7 @@ class Target:
         raised = np.maximum(broad - around, 0) * regions.features
         plain = (broad - raised) * clear * (1 - regions.hair) * np.float32(pencil.shading)
         skin = smoothstep(regions.blur(np.maximum(regions.skin * regions.person, regions.face), 6), 0.3, 0.7)
-        outline = regions.up(_outline(regions, whole) * darkness)
+        outline = regions.up(outlines(regions, whole, regions.down(lines)) * darkness)
         return cls(
             np.maximum(lines * regions.up(clear * (1 - 0.6 * regions.brows)), outline),
             _crisp(regions, regions.up(raised) + lines, whole) * regions.up(regions.features * clear),
@@ -77,7 +78,12 @@ def _broad(regions: Regions, tone: np.ndarray) -> np.ndarray:
     missing = _DEEPEST_SKIN * regions.sitter.skin_darkness - np.quantile(face, 0.3) if face.size else 0
     if missing > 0:
         unlit = 1 - smoothstep(guided_filter(regions.light, regions.light, regions.pixels(4), 0.15), 0.3, 2.2)
-        broad += np.float32(missing) * unlit * regions.person * np.maximum.reduce([regions.face, regions.blur(regions.alike, 3), smoothstep(broad, 0.05, 0.25)])
+        broad += (
+            np.float32(missing)
+            * unlit
+            * regions.person
+            * np.maximum.reduce([regions.face, regions.blur(regions.alike, 3), smoothstep(broad, 0.05, 0.25)])
+        )
     return broad
 
 
@@ -110,9 +116,16 @@ def _locks(regions: Regions, tone: np.ndarray, broad: np.ndarray, seed: int) -> 
     hair, brightness, comb = regions.hair, regions.brightness, LineIntegral(regions.flow)
     if not (inside := hair > 0.9).any():
         return broad
-    sheen = masked_blur(brightness, hair, regions.pixels(5)) - masked_blur(brightness, hair, regions.pixels(35))
+    sheen = masked_blur(brightness, hair, regions.pixels(5)) - masked_blur(
+        brightness, hair, regions.pixels(35)
+    )
     sheen = smoothstep(sheen / (sheen[inside].std() + 0.03), 0, 2.2)
-    base = 1.5 * np.tanh(broad / 1.5) * (1.08 - 0.55 * sheen * smoothstep(broad, 0.3, 0.8))
+    rim = 1 - smoothstep(regions.blur(regions.person, 9), 0.6, 0.95)  # white hair, too, has an edge
+    base = (
+        1.5
+        * np.tanh(np.maximum(broad, 0.05 + 0.16 * rim) / 1.5)
+        * (1.08 - 0.55 * sheen * smoothstep(broad, 0.3, 0.8))
+    )
     ridges = (regions.blur(brightness, 5) - brightness).clip(-0.25, 0.25)
     seen = comb(0.6 * (tone - regions.blur(tone, 5)) + 2 * ridges * (0.2 + base), (1, 2, 4, 7))
     made = standardised(comb(noise(regions.grid.size, regions.pixels(2.2), seed), (1.5, 3, 6, 12, 20)))
@@ -126,11 +139,3 @@ def _loosened(regions: Regions, clothes: np.ndarray) -> np.ndarray:
         return clothes
     away = smoothstep(np.hypot(regions.x - 100, regions.y - 135), 70, 190)
     return 0.7 * np.tanh(clothes / 0.7) * (1 - 0.35 * away)
-
-
-def _outline(regions: Regions, tone: np.ndarray) -> np.ndarray:
-    """A line round the figure, where a lit cheek or a white shirt would melt into the paper."""
-    rim = regions.blur(regions.person, 2.2)
-    reach = np.ones((1 + 2 * round(regions.pixels(7)),) * 2, np.uint8)
-    bare = 1 - smoothstep(cv2.dilate(tone * regions.coverage, reach), 0.15, 0.45)
-    return smoothstep(4 * rim * (1 - rim), 0.55, 1) * (0.04 + 0.24 * regions.edges) * bare * regions.fade

@@ -1,0 +1,55 @@
+"""The lines that a portraitist draws whether or not the light shows them: round the figure, jaw and lips."""
+
+import cv2
+import numpy as np
+
+from facesketch.face import anatomy
+from facesketch.imaging.arrays import Points
+from facesketch.imaging.geometry import smoothstep
+from facesketch.render.raster import deposit
+from facesketch.render.regions import COARSE, Regions
+from facesketch.render.strokes import Stage, Strokes
+from facesketch.render.tracing import sample, sample_points, smoothed
+
+_UPPER_LIP, _LOWER_LIP = anatomy.LIPS[:11], anatomy.LIPS[11:]
+_POINTS, _OFFSETS = 60, 15
+
+
+def outlines(regions: Regions, tone: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """A picture of those that the tone and its lines lack. All are at the masks' resolution."""
+    if regions.mesh is None:
+        return np.zeros_like(tone)
+    reach = np.ones((1 + 2 * round(regions.pixels(6)),) * 2, np.uint8)
+    bare = 1 - smoothstep(cv2.dilate(tone * regions.coverage, reach), 0.15, 0.45)
+    unlined = 1 - smoothstep(cv2.dilate(lines, reach), 0.08, 0.25)
+    return np.maximum(_figure(regions) * bare, _face(regions, regions.mesh) * unlined * regions.coverage)
+
+
+def _figure(regions: Regions) -> np.ndarray:
+    """It closes a lit cheek or a white shirt that would melt into the paper. Hair ends in strands instead."""
+    rim = regions.blur(smoothstep(regions.blur(regions.person, 5), 0.45, 0.65), 2.2)
+    hairless = 1 - smoothstep(regions.blur(regions.hair, 10), 0.08, 0.3)
+    return smoothstep(4 * rim * (1 - rim), 0.55, 1) * (0.06 + 0.24 * regions.edges) * hairless * regions.fade
+
+
+def _face(regions: Regions, mesh: Points) -> np.ndarray:
+    seen = regions.blur(regions.brightness - 2 * regions.hue[..., 0], 1.8)
+    width, curves = regions.pixels(3.5), []
+    for indices, reach, weight in (anatomy.JAW, 12, 0.42), (_UPPER_LIP, 4, 0.2), (_LOWER_LIP, 4, 0.22):
+        path, contrast = _snapped(anatomy.spline(mesh[indices], _POINTS), seen, regions.pixels(reach))
+        covered = sample_points(regions.hair, path) * (1 if indices is not anatomy.JAW else 0.7)
+        pressures = weight * smoothstep(contrast * regions.unit / COARSE, 0.002, 0.02) * (1 - covered)
+        curves.append(Strokes.along(path[None], pressures[None], width, Stage.OUTLINE).tapered(0.15, 0.15))
+    return deposit(Strokes.joined(curves), regions.grid.size, width)
+
+
+def _snapped(curve: Points, picture: np.ndarray, reach: float) -> tuple[Points, np.ndarray]:
+    """The curve moved, smoothly, onto the strongest edge within reach, and that edge's steepness."""
+    heading = np.gradient(curve, axis=0)
+    aside = heading[:, ::-1] * (1, -1) / (np.linalg.norm(heading, axis=1, keepdims=True) + 1e-6)
+    offsets = np.linspace(-reach, reach, _OFFSETS)
+    across = sample(picture, curve + offsets[:, None, None] * aside)
+    steepness = np.abs(smoothed(np.gradient(across, offsets[1] - offsets[0], axis=0), 2))
+    votes = (steepness * np.exp(-0.5 * (offsets[:, None] / reach) ** 2)) ** 4 + 1e-14
+    moves = smoothed((offsets @ votes / votes.sum(axis=0))[None], 3)[0]
+    return curve + moves[:, None] * aside, smoothed(steepness.max(axis=0)[None], 2)[0]
