@@ -37,7 +37,7 @@ def hatching(
         if pencil.pen:
             least = np.resize(_PEN_SHARES, force.shape) * force
             pressures = (smoothed(sample(calm, paths, step), 1) / layer - index > least) & (
-                share > least - 0.25 - 0.4 * index
+                share > 0.75 * least - 0.5 * index
             )
         else:
             least = rng.uniform(0.08, 0.4, force.shape)

@@ -49,7 +49,7 @@ def _eyes(target: Target, regions: Regions, pencil: StrokeSettings, rng: np.rand
         target.lines[eye.box] *= 1 - smoothstep(blur(eye.opening, 0.2 * eye.radius), 0.05, 0.3)
         target.features[eye.box] *= 1 - smoothstep(blur(eye.opening, 0.08 * eye.radius), 0.2, 0.7)
         lit[eye.box] = eye.opening
-    target.skin[...] *= 1 - 0.7 * regions.down(lit)
+    target.skin[...] *= 1 - 0.85 * regions.down(lit)
     return Strokes.joined(drawn), smudge
 
 

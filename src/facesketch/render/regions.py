@@ -169,4 +169,19 @@ class Regions:
         usual = edge_flow(self.blur(self.person - 0.7 * self.face, 14), self.pixels(14))
         usual[..., 0] -= 2e-5 / self.unit**2
         usual /= cv2.magnitude(*cv2.split(usual))[..., None] + 1e-9
-        return 0.6 * near + 2 * self.blur(near * self.hair[..., None], 15) + 0.0025 * usual
+        flow = 0.6 * near + 2 * self.blur(near * self.hair[..., None], 15) + 0.0025 * usual
+        # A beard grows down and outwards, in tufts, though its edges run along the jaw.
+        angle = 2 * np.arctan2(self.y - 95, self.x - 100) + 0.55 * noise(self.grid.size, self.pixels(5), 1)
+        turn = 2 * np.arctan2(*self.sitter.canvas.to(self.grid)[1::-1, 0])
+        tufts = 0.004 * cv2.merge(cv2.polarToCart(None, (angle + turn).astype(np.float32) % (2 * np.pi)))
+        return flow + self.beard[..., None] * (tufts - flow)
+
+    @cached_property
+    def beard(self) -> Mask:
+        """Where hair would be one."""
+        if self.mesh is None:
+            return np.zeros_like(self.person)
+        chin = self.mesh[anatomy.JAW[3:-3]]
+        below = chin + 0.3 * (chin[len(chin) // 2] - self.mesh[anatomy.NOSE_BASE].mean(axis=0))
+        under = anatomy.filled(self.grid.size, np.vstack([chin, below[::-1]]))
+        return smoothstep(self.blur(np.maximum(self.face, under), 8), 0.15, 0.5) * smoothstep(self.y, 145, 160)

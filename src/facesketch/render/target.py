@@ -15,7 +15,7 @@ from facesketch.render.paper import deposit_for
 from facesketch.render.regions import COARSE, Regions
 from facesketch.style.strokes import StrokeSettings
 
-_DEEPEST_SKIN = 0.42
+_DEEPEST_SKIN, _DEEPEST_SHADOW = 0.4, 0.8  # lines must still show through either
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Target:
             np.maximum(lines * regions.up(clear * (1 - 0.6 * regions.brows)), outline),
             _crisp(regions, regions.up(raised) + lines, whole) * regions.up(regions.features * clear),
             _locks(regions, rest, broad, seed) * regions.hair * kept * np.float32(pencil.hair),
-            plain * skin,
+            _DEEPEST_SHADOW * np.tanh(plain / _DEEPEST_SHADOW) * skin,
             _loosened(regions, plain * (1 - skin)),
         )
 
@@ -58,11 +58,12 @@ class Target:
 def _lines(regions: Regions, fine: np.ndarray, whole: np.ndarray, blur_width: float) -> np.ndarray:
     """The tone's thin lines, less soft creases, cloth's pattern, and what the photo lacks."""
     widest = regions.pixels(7) + 3.6 * blur_width / COARSE
-    lines = np.maximum(fine - regions.up(regions.blur(opened(whole, widest), 1.5)), 0)
+    floor = regions.blur(opened(whole, widest), 1.5)
+    lines = np.maximum(fine - regions.up(floor), 0)
     coarse, features = regions.down(lines), regions.features
     cheeks = smoothstep(regions.blur(regions.face, 9), 0.8, 0.98)
     crowded = opened(regions.blur(coarse, 5), regions.pixels(30)) * (1 - regions.face)
-    faintest = 0.03 + 0.04 * cheeks + 0.16 * regions.under_eyes + 2.5 * crowded
+    faintest = 0.03 + 0.04 * cheeks + 0.16 * regions.under_eyes + 2.5 * crowded + 0.15 * floor * regions.face
     faintest = faintest * (1 - features) * np.float32(2 ** (1.3 * (1 - regions.options.detail))) + 0.01
     firm = smoothstep(cv2.dilate(coarse, np.ones((3, 3))) / faintest, 0.4, 2.2)
     seen = 0.15 + 0.85 * np.maximum(regions.face, regions.edges)
