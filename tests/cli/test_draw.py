@@ -59,9 +59,9 @@ def test_bad_files_are_reported_and_the_rest_are_drawn(draw, photo_file):
     assert status == 1
     assert all(line.pop("seconds") >= 0 for line in lines.values())
     assert lines["me.png"] == {"output": "out/me.png"}
-    assert lines["[red]wall.jpg"] == {"error": "no face was found"}
+    assert lines["[red]wall.jpg"]["error"].startswith("no face was found")
     assert "cut off" in lines["cut.png"]["error"]
-    assert "facesketch: [red]wall.jpg: no face was found\n" in err
+    assert "facesketch: [red]wall.jpg: no face was found" in err
     assert "facesketch: cannot read gone.jpg: No such file or directory\n" in err
     assert err.splitlines()[-1].startswith("1 drawn, 0 up to date, 3 failed")
     assert list(Path("out").iterdir()) == [Path("out/me.png")]

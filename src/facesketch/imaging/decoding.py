@@ -24,7 +24,7 @@ _MAX_TEXT_BYTES = 256 * 2**20  # in a PNG; an editor's history can take tens of 
 _TOO_LARGE = f"the picture is past the limit of {MAX_PIXELS // 10**6} megapixels"
 # Pillow knows many more formats, and hands some of them to other programs.
 _FORMATS = "JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF"
-_STRIP_PIXELS = 2**24  # a larger picture is converted in strips, so that it is never held in several forms
+_STRIP_PIXELS = 2**26  # a larger picture is converted in strips, so that it is never held in several forms
 _HDR_CURVES = 16, 18  # PQ and HLG, as ITU-T H.273 numbers them
 _JPEG_END = b"\xff\xd9"
 _JPEG_FILLER = b"".join(bytes(range(1, 255)) + bytes([0xFF, restart]) for restart in range(0xD0, 0xD8))
@@ -145,7 +145,7 @@ def _in_strips(image: Image.Image, convert: Callable[[Image.Image], Image.Image]
     if step == 1 and width * height <= _STRIP_PIXELS:
         return convert(image)
     whole = Image.new("RGB", (-(-width // step), -(-height // step)), None)
-    rows = 2 * max(1, _STRIP_PIXELS // 16 // width)
+    rows = 2 * max(1, _STRIP_PIXELS // 64 // width)
     for top in range(0, height, rows):
         strip = convert(image.crop((0, top, width, min(top + rows, height))))
         whole.paste(strip.reduce(step), (0, top // step))
