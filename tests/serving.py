@@ -1,6 +1,9 @@
 """A live server in this process, with a method that draws until a test lets it finish."""
 
+import base64
 import io
+import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,6 +13,7 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import httpx
 import numpy as np
 import pytest
 import uvicorn
@@ -20,7 +24,6 @@ from facesketch.methods import METHODS, Row
 from facesketch.methods.base import Method, Tone
 from facesketch.runtime import progress
 from facesketch.runtime.settings import Settings, setting
-from facesketch.web.app import create_app
 from facesketch.web.guard import Guard
 
 
@@ -66,8 +69,8 @@ def release():
 
 
 @contextmanager
-def running(studio, galleries=()):
-    server = uvicorn.Server(uvicorn.Config(Guard(create_app(studio, galleries)), log_level="error"))
+def running(app, **guarding):
+    server = uvicorn.Server(uvicorn.Config(Guard(app, **guarding), log_level="error"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -76,6 +79,23 @@ def running(studio, galleries=()):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def connect(url, **options):
+    return httpx.Client(base_url=url, timeout=120, trust_env=False, follow_redirects=True, **options)
+
+
+def fields_only(**fields):
+    """The arguments for posting a multipart form that has no file."""
+    return {"files": {name: (None, str(value)) for name, value in fields.items()}}
+
+
+def program(*names):
+    """The path of a program that CI installs. Elsewhere, the test is skipped without it."""
+    for name in names:
+        if path := shutil.which(name) or shutil.which(name, path="/usr/sbin"):
+            return path
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not on PATH")
 
 
 def started(*arguments, **options):
@@ -90,6 +110,16 @@ def started(*arguments, **options):
     )
 
 
+@contextmanager
+def served(*arguments, **options):
+    """The link that a command prints. Its server ends by a kill, which must lose nothing."""
+    with started(*arguments, "--port=0", **options) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.kill()
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 120
     while not condition():
@@ -101,6 +131,13 @@ def encoded(array, format="PNG"):
     buffer = io.BytesIO()
     Image.fromarray(array).save(buffer, format)
     return buffer.getvalue()
+
+
+def picture(content):
+    """From a file's bytes, or from a data URL."""
+    return Image.open(
+        io.BytesIO(base64.b64decode(content.split(",")[1]) if isinstance(content, str) else content)
+    )
 
 
 def couple(astronaut):
@@ -119,3 +156,10 @@ def small_gallery(folder, astronaut):
         Image.fromarray(photo).save(folder / name)
     Gallery(folder / "people.gallery").add(folder)
     return folder / "people.gallery"
+
+
+def count_calls(monkeypatch, owner, name):
+    """A list that grows with each call."""
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given, **named: calls.append(given) or real(*given, **named))
+    return calls

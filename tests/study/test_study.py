@@ -3,42 +3,32 @@ import io
 import json
 import random
 import sqlite3
-import subprocess
-import sys
 import time
 from collections import Counter
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
-from browser import browser, page  # noqa: F401
 from fastapi.testclient import TestClient
-from made_pairs import write_outputs, write_pairs
-from PIL import Image, ImageOps
+from made_study import small_study, study_sources, ten_days_pass
+from PIL import Image
 
 from facesketch import OutputError
 from facesketch.evaluation.errors import StudyError
-from facesketch.imaging.data_urls import data_url
 from facesketch.study import analysis
-from facesketch.study.app import make_app
+from facesketch.study.app import create_app
 from facesketch.study.building import build
 from facesketch.study.design import Design, questions_for
-from facesketch.study.store import PHOTO, AnswerError, Study
+from facesketch.study.store import AnswerError, Study
 
 
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
-    root = tmp_path_factory.mktemp("study")
-    methods = {
-        "=secret": write_outputs(root / "one", range(7), ImageOps.invert),
-        "hidden": write_outputs(root / "two", range(6), lambda sketch: sketch.convert("RGB")),
-    }
-    return write_pairs(root / "set", range(8)), methods
+    return study_sources(tmp_path_factory.mktemp("study"))
 
 
 @pytest.fixture
 def study(sources, tmp_path):
-    build(tmp_path / "my.study", *sources, Design(groups=1, rated=1))
-    return Study(tmp_path / "my.study")
+    return small_study(sources, tmp_path / "my.study")
 
 
 def right_choice(question):
@@ -51,24 +41,8 @@ def take_part(study, code, choose, seconds=1.0):
     return turn
 
 
-def ten_days_pass(study):
-    with closing(sqlite3.connect(study.path)) as db, db:
-        db.execute("UPDATE questions SET answered = answered - 10 * 86400")
-
-
-@contextmanager
-def served(study):
-    """The server ends by a kill, which must lose nothing."""
-    call = [sys.executable, "-m", "facesketch", "study", "serve", study.path, "--port", "0"]
-    with subprocess.Popen(call, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().strip()
-        finally:
-            server.kill()
-
-
 def test_methods_rotate_and_orders_differ():
-    schedules = [questions_for(participant, Design(), 3) for participant in range(1, 31)]
+    schedules = [questions_for(participant, Design(), 3, participant % 3) for participant in range(1, 31)]
     identified = [[q for q in asked if q.kind == "identify" and q.visit == 1] for asked in schedules]
     shown = Counter((q.person, q.method) for asked in identified for q in asked)
     assert len(shown) == 15 * 3 and set(shown.values()) == {10}
@@ -78,6 +52,24 @@ def test_methods_rotate_and_orders_differ():
         assert len({(q.person, q.method, q.name) for q in asked if q.person < 15}) == 15
         rated = [(q.kind, q.person, q.method) for q in asked if q.person >= 15]
         assert len(rated) == len(set(rated)) == 2 * 6 * 3
+
+
+def first_methods(study):
+    """How many participants answered in each method's hand."""
+    given = {answer.participant: answer.question.method for answer in study.answers()}
+    return Counter(given.values())
+
+
+@pytest.mark.parametrize("idle", [1, 2])
+def test_methods_are_balanced_among_those_who_answer(study, idle):
+    for _ in range(6):
+        for _ in range(idle):
+            study.show(study.join(False))
+        study.answer(study.join(False), 0, 0, 1)
+    assert first_methods(study) == {0: 3, 1: 3}
+    for code in [study.join(False) for _ in range(10)]:  # a class that starts together
+        study.answer(code, 0, 0, 1)
+    assert first_methods(study) == {0: 8, 1: 8}
 
 
 def test_the_tables_hold_what_scripted_participants_answered(study):
@@ -98,8 +90,8 @@ def test_the_tables_hold_what_scripted_participants_answered(study):
     assert take_part(study, codes[0], answers(0, 3), 4.0).opens is None
     recognition, artists, others = analysis.tables(Study(study.path))
     assert recognition.rows == [
-        ["1", "=secret", "1", "5.00", "100%", "80%", "0", "–", "–", "–", "Low"],
-        ["1", "hidden", "2", "1.50", "100%", "80%", "1", "4.00", "100%", "40%", "High"],
+        ["1", "=secret", "2", "1.50", "100%", "80%", "1", "4.00", "100%", "40%", "Low"],
+        ["1", "hidden", "1", "5.00", "100%", "80%", "0", "–", "–", "–", "High"],
     ]
     assert artists.rows[1] == ["structure", "hidden", "2", "7.00", "2.83", "5.00", "9.00"]
     assert others.rows[2] == ["style", "=secret", "1", "2.00", "–", "–", "–"]
@@ -119,7 +111,7 @@ def test_an_answer_stands_and_a_second_look_is_not_timed(study):
 
 
 def test_the_page_learns_nothing_of_methods_or_right_answers(study):
-    client = TestClient(make_app(study))
+    client = TestClient(create_app(study))
     code = client.post("/api/join", json={"artistic": True}).json()["code"]
     while "choices" in (turn := client.post("/api/next", json={"code": code}).json()):
         assert set(turn) == {"position", "number", "count", "kind", "shown", "choices"}
@@ -181,53 +173,3 @@ def test_the_commands_before_anyone_took_part(sources, command, tmp_path):
     tables = json.loads(command("study", "analyse", file, "--json").stdout)
     assert [table["title"][:7] for table in tables] == ["Table 4", "Table 5"]
     assert [row[1:4] for row in tables[0]["rows"][:2]] == [["ours", "0", "–"], ["one", "0", "–"]]
-
-
-def test_both_visits_in_a_browser(study, page):  # noqa: F811
-    people = {data_url(study.picture(p, source)): p for p in range(6) for source in (PHOTO, 0, 1)}
-    names = {}
-
-    def answer_one():
-        page.wait_for_selector("#begin:visible, #choices button:enabled:visible")
-        if page.is_visible("#begin"):
-            page.click("#begin")
-            page.wait_for_selector("#question")
-        person = people[page.locator("#shown img").last.get_attribute("src")]
-        heading, buttons = page.inner_text("#question h1"), page.locator("#choices button")
-        if heading.startswith("Which"):
-            names[person] = page.inner_text("figcaption")
-            offered = page.eval_on_selector_all("#choices img", "all => all.map(image => image.src)")
-            button = buttons.nth([people[source] for source in offered].index(person))
-        else:
-            button = (
-                page.get_by_role("button", name=names[person], exact=True)
-                if "Who" in heading
-                else buttons.last
-            )
-        with page.expect_response("**/api/next"):
-            button.click()
-
-    with served(study) as link:
-        page.goto(link)
-        page.check("[value=yes]")
-        page.click("text=Take part")
-        for count in range(1, 20):
-            answer_one()
-            assert len(study.answers()) == count
-            if count == 7:
-                page.reload()
-        page.wait_for_selector("text=come back with your code")
-        code = page.inner_text("#code")
-        ten_days_pass(study)
-        page.click("#leave")
-        for typed, expected in ("WRONG", "no participant has that code"), (code.lower(), "Begin"):
-            page.fill("[name=code]", typed)
-            page.click("text=Continue")
-            page.wait_for_selector(f"text={expected}")
-        for _ in range(10):
-            answer_one()
-        page.wait_for_selector("text=That was the last question")
-    recognition, artists, _ = analysis.tables(study)
-    row = recognition.rows[1]
-    assert [row[at] for at in (4, 5, 8, 9, 10)] == [*["100%"] * 4, "High"] and 0 < float(row[3]) < 60
-    assert {row[3] for row in artists.rows} == {"9.00"}

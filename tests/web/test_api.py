@@ -1,11 +1,7 @@
 # ruff: noqa: F811  (fixtures are imported by name)
-import base64
 import io
 import itertools
 import json
-import signal
-import socket
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,23 +9,36 @@ import httpx
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
-from serving import couple, encoded, held_method, release, running, small_gallery, started, wait_until  # noqa: F401
+from serving import (  # noqa: F401
+    connect,
+    count_calls,
+    couple,
+    encoded,
+    fields_only,
+    held_method,
+    picture,
+    release,
+    running,
+    wait_until,
+)
 
 import facesketch
-from facesketch import cli
+from facesketch import Sketcher
 from facesketch.methods import METHODS
-from facesketch.options import DrawOptions
+from facesketch.options import DrawOptions, OutputOptions
 from facesketch.style.manifest import BUILTIN, locate
+from facesketch.web import photos
+from facesketch.web.app import create_app
+from facesketch.web.cache import Cache
+from facesketch.web.catalogue import Catalogue
 from facesketch.web.limits import Limits
-from facesketch.web.studio import Studio
 
-LIMITS = Limits(upload_bytes=2 * 10**6, sketch_pixels=10**6, requests=3, threads=2)
+LIMITS = Limits(upload_bytes=2 * 10**6, sketch_pixels=10**7, requests=3, threads=2)
 
 
 @pytest.fixture(scope="module")
-def client(tmp_path_factory, astronaut):
-    gallery = small_gallery(tmp_path_factory.mktemp("gallery"), astronaut)
-    with running(Studio(limits=LIMITS), [gallery]) as url, connect(url) as connected:
+def client():
+    with running(create_app(Catalogue(), limits=LIMITS)) as url, connect(url) as connected:
         yield connected
 
 
@@ -38,18 +47,23 @@ def photo(astronaut):
     return encoded(astronaut[:300, 100:350])
 
 
-def connect(url):
-    return httpx.Client(base_url=url, timeout=120, trust_env=False, follow_redirects=True)
+@pytest.fixture(scope="module")
+def aligned(astronaut):
+    return encoded(astronaut[:250, 125:325])
+
+
+@pytest.fixture(scope="module")
+def kept(client, photo):
+    return client.post("/api/photos", files={"photo": photo}).json()["id"]
+
+
+@pytest.fixture(scope="module")
+def drawing(photo):
+    return Sketcher().sketch(photo)
 
 
 def form(photo, **fields):
     return {"files": {"photo": photo}, "data": {"size": 100, **fields}}
-
-
-def picture(content):
-    return Image.open(
-        io.BytesIO(base64.b64decode(content.split(",")[1]) if isinstance(content, str) else content)
-    )
 
 
 def in_hand(client):
@@ -74,10 +88,103 @@ def test_a_turned_photo_of_any_format_and_name_gives_the_same_sketch(client, pho
     assert turned.tobytes() == facesketch.draw(photo, size=100).tobytes() and not turned.getexif()
 
 
-def test_settings_reach_the_method(client, photo, release):
+def test_settings_reach_the_method(client, aligned, release):
     release()
-    response = client.post("/api/draw", **form(photo, method="held", set="shade=33"))
+    response = client.post("/api/draw", **form(aligned, method="held", set="shade=33", aligned=True))
     assert picture(response.content).getextrema() == (33, 33)
+
+
+@pytest.mark.parametrize(
+    ("format", "options", "media_type"),
+    [
+        ("png", {"size": 100, "cutout": True, "colour": "photo"}, "image/png"),
+        ("jpeg", {"paper": "A5", "dpi": 30, "paper_colour": "cream"}, "image/jpeg"),
+        ("webp", {"size": 60, "timelapse": 0.5}, "image/webp"),
+        ("gif", {"size": 60, "timelapse": 0.5, "colour": "sepia"}, "image/gif"),
+        ("svg", {}, "image/svg+xml"),
+        ("pdf", {"paper": "A4"}, "application/pdf"),
+    ],
+)
+def test_every_format_is_the_librarys_file(client, kept, photo, drawing, format, options, media_type):
+    response = client.post("/api/draw", **fields_only(photo_id=kept, format=format, **options))
+    record = Sketcher().record(photo, DrawOptions(**options))
+    assert response.headers["content-type"] == media_type
+    assert response.content == drawing.encode(format.upper(), OutputOptions(**options), record)
+
+
+def test_a_kept_photo_is_searched_and_drawn_once_whatever_the_output(client, photo, monkeypatch):
+    searches = count_calls(monkeypatch, photos, "find_faces")
+    drawings = count_calls(monkeypatch, Sketcher, "sketch_portrait")
+    id = client.post("/api/photos", files={"photo": photo}).json()["id"]
+    for options in {"size": 50}, {"size": 70, "colour": "biro"}, {"paper": "A5", "dpi": 30}:
+        assert client.post("/api/draw", **fields_only(photo_id=id, **options)).status_code == 200
+    assert (len(searches), len(drawings)) == (1, 1)
+    client.post("/api/draw", **fields_only(photo_id=id, size=50, darkness=2))
+    assert (len(searches), len(drawings)) == (1, 2)
+    client.post("/api/draw", **form(photo))  # another client with the same photo gains nothing from that
+    assert (len(searches), len(drawings)) == (2, 3)
+    client.post("/api/forget", **fields_only(id=id))
+    assert client.post("/api/draw", **fields_only(photo_id=id)).status_code == 410
+
+
+def test_a_kept_photo_expires_by_itself(photo, monkeypatch):
+    forgotten = count_calls(monkeypatch, Cache, "forget")
+    with running(create_app(Catalogue(), limits=Limits(kept_seconds=0.3))) as url, connect(url) as client:
+        id = client.post("/api/gallery/sketch", files={"sketch": photo}).json()["id"]
+        wait_until(lambda: forgotten)
+        assert client.post("/api/gallery/sketch", **fields_only(sketch_id=id)).status_code == 410
+
+
+@pytest.mark.parametrize(
+    "options", [{"face": "1,2"}, {"face": "none"}, {"face": 1, "frame": "round"}], ids=str
+)
+def test_the_choice_of_people_and_frame_is_the_librarys(client, astronaut, options):
+    both = encoded(couple(astronaut))
+    response = client.post("/api/draw", **form(both, **options))
+    assert picture(response.content).tobytes() == facesketch.draw(both, size=100, **options).tobytes()
+    assert response.headers["x-faces"] == ("0" if options["face"] == "none" else "2")
+
+
+def test_the_found_mask_is_mended_and_sent_back(client, kept, photo):
+    mask = np.array(picture(client.post("/api/mask", **fields_only(photo_id=kept)).json()["mask"]))
+    assert mask.shape == (300, 250) and mask[5, 245] < 20 and mask[120, 125] > 235
+    mask[200:] = 0
+
+    def drawn(**files):
+        return client.post("/api/draw", files={"photo_id": (None, kept), **files}, data={"size": 100})
+
+    expected = facesketch.draw(photo, mask=mask, size=100).tobytes()
+    assert (
+        picture(drawn().content).tobytes() != picture(drawn(mask=encoded(mask)).content).tobytes() == expected
+    )
+    assert drawn(mask=b"words").json()["detail"].startswith("the mask: ")
+
+
+def test_a_style_is_made_from_drawings_and_only_its_id_reaches_it(client, kept, photo, drawing, tmp_path):
+    page = encoded(np.asarray(drawing.image(size=500)))
+    files = [("drawing", ("image.png", content)) for content in (page, b"words")]
+    made = client.post("/api/style/build", files=files).json()
+    assert [reason[:15] for reason in made["skipped"]] == ["image.png (2): "]
+    (tmp_path / "mine.style").write_bytes(
+        client.post("/api/style/file", **fields_only(style_id=made["id"])).content
+    )
+    response = client.post("/api/draw", **fields_only(photo_id=kept, style_id=made["id"], size=100))
+    assert (
+        picture(response.content).tobytes()
+        == facesketch.draw(photo, tmp_path / "mine.style", size=100).tobytes()
+    )
+    assert {style["name"] for style in client.get("/api/styles").json()} == set(BUILTIN)
+    assert client.post("/api/draw", **form(photo, style="mine")).status_code == 422
+    assert client.post("/api/style/file", **fields_only(style_id=kept)).status_code == 410
+    assert "1 to 24" in client.post("/api/style/build", files=files[1:] * 25).json()["detail"]
+
+
+@pytest.mark.parametrize("path", ["/api/draw", "/api/draw/live"])
+def test_running_out_of_memory_is_a_refusal(client, photo, path, monkeypatch):
+    monkeypatch.setattr(Sketcher, "sketch_portrait", lambda *given: bytes(2**62))
+    response = client.post(path, **form(photo))
+    assert response.status_code == (200 if "live" in path else 503)
+    assert "out of memory" in json.loads(response.text.splitlines()[-1])["detail"]
 
 
 @pytest.mark.parametrize("path", ["/api/draw", "/api/draw/live"])
@@ -89,8 +196,14 @@ def test_settings_reach_the_method(client, photo, release):
         ({"style": "bold", "method": "neural"}, "holds none"),
         ({"device": "cuda"}, "unknown field"),
         ({"size": "9" * 5000}, "size must be"),
-        ({"size": 2000}, "smaller size"),
+        ({"size": 4000}, "smaller size"),
         ({"detail": "nan"}, "detail must be"),
+        ({"format": "bmp"}, "format must be"),
+        ({"format": "jpeg", "cutout": True}, "transparency"),
+        ({"timelapse": 2}, "WebP or GIF"),
+        ({"colour": "url(x)"}, "colour must be"),
+        ({"mask": "mask.png"}, "as a file"),
+        ({"photo_id": "x"}, "send either"),
         ({"seed": -1}, "seed must be"),
         ({"face": 2}, "face 2"),
         ({"aligned": "true"}, "200×250"),
@@ -136,6 +249,7 @@ def test_a_bad_form_is_refused_with_its_reason(client, photo):
         (422, {"json": {"photo": "me.jpg"}}),
         (422, {"files": {"picture": photo}}),
         (422, {"files": {"photo": (None, "me.jpg")}}),
+        (422, {"files": {"photo": photo, "maks": photo}}),
         (400, {"files": [("photo", photo), ("photo", photo)]}),
         (400, {"content": b"words", "headers": multipart}),
         (400, {"content": b"words", "headers": {"Content-Type": "multipart/form-data"}}),
@@ -155,9 +269,9 @@ def test_an_upload_never_touches_the_disk(client, photo, monkeypatch):
     assert client.post("/api/draw", **form(photo + bytes(1_500_000))).status_code == 200
 
 
-def test_a_full_queue_gets_503_while_health_answers_and_each_client_gets_its_own(client, photo, release):
+def test_a_full_queue_gets_503_while_health_answers_and_each_client_gets_its_own(client, aligned, release):
     def ask(shade):
-        return client.post("/api/draw", **form(photo, method="held", set=f"shade={shade}"))
+        return client.post("/api/draw", **form(aligned, method="held", set=f"shade={shade}", aligned=True))
 
     with ThreadPoolExecutor(3) as pool:
         answers = pool.map(ask, range(3))
@@ -206,7 +320,7 @@ def test_a_preparation_reports_its_progress_and_leaving_cancels_it(client, photo
 
 
 def test_a_drawing_past_the_time_limit_is_stopped(photo, release):
-    with running(Studio(limits=Limits(drawing_seconds=0.5))) as url, connect(url) as client:
+    with running(create_app(Catalogue(), limits=Limits(drawing_seconds=0.5))) as url, connect(url) as client:
         plain = client.post("/api/draw", **form(photo, method="held"))
         live = client.post("/api/draw/live", **form(photo, method="held"))
     assert plain.status_code == 422
@@ -215,30 +329,8 @@ def test_a_drawing_past_the_time_limit_is_stopped(photo, release):
 
 def test_previews_show_the_face_in_every_style(client, photo):
     previews = client.post("/api/previews", **form(photo)).json()
-    assert list(previews) == list(BUILTIN)
+    assert set(previews) == set(BUILTIN)
     assert len({picture(url).tobytes() for url in previews.values()}) == len(BUILTIN)
-
-
-def test_a_gallery_is_searched_by_its_name(client, photo, tmp_path):
-    def search(**fields):
-        return client.post("/api/gallery/search", files={"sketch": photo}, data=fields)
-
-    assert client.get("/api/galleries").json() == ["people"]
-    matches = search(gallery="people").json()["matches"]
-    assert matches[0]["photo"].endswith("her.png")
-    assert matches[0]["score"] > matches[1]["score"]
-    assert picture(matches[0]["thumbnail"]).format == "JPEG"
-    assert len(search(top=1).json()["matches"]) == 1
-    assert search(gallery="people.gallery").status_code == search(top=0).status_code == 422
-
-
-def test_given_eyes_reach_the_search_and_a_refusal_has_its_kind(client, photo):
-    def search(eyes):
-        return client.post("/api/gallery/search", files={"sketch": photo}, data={"eyes": eyes}).json()
-
-    assert search("104,101,146,103")["matches"][0]["photo"].endswith("her.png")
-    assert search("20,280,60,280")["kind"] == "NoFaceError"
-    assert "X1,Y1,X2,Y2" in search("1,2,3")["detail"]
 
 
 def test_the_catalogue_and_openapi_follow_the_tables(client):
@@ -250,43 +342,5 @@ def test_the_catalogue_and_openapi_follow_the_tables(client):
     assert "neural" in set(styles["pencil"]) - set(styles["bold"])
     body = client.get("/openapi.json").json()["paths"]["/api/draw"]["post"]["requestBody"]
     fields = body["content"]["multipart/form-data"]["schema"]["properties"]
-    assert {"photo", "style", "method", "set", "seed", *vars(DrawOptions())} == set(fields)
-
-
-def test_the_command_serves_a_style_file_behind_a_token_until_ctrl_c(tmp_path):
-    (tmp_path / "mine.style").write_bytes(locate("bold").read_bytes())
-    with started("serve", "--port=0", "--style=mine.style", "--allow-host=a.test", cwd=tmp_path) as server:
-        slow = socket.socket()
-        try:
-            link = server.stdout.readline().strip()
-            assert link.startswith("http://127.0.0.1:")
-            with connect(link.partition("?")[0]) as client:
-                assert client.get("/api/health").status_code == 200
-                assert client.get("/api/styles").status_code == 401
-                assert "<title>facesketch" in client.get(link).text
-                assert client.get("/api/styles").json()[0]["name"] == "mine"
-                assert client.get("/", headers={"Origin": "http://other.test"}).status_code == 403
-                slow.connect(("127.0.0.1", client.base_url.port))
-                token = link.partition("=")[2]
-                slow.sendall(
-                    f"POST /api/draw HTTP/1.1\r\nHost: a.test\r\nAuthorization: Bearer {token}\r\n"
-                    "Content-Type: multipart/form-data; boundary=b\r\nContent-Length: 99\r\n\r\n".encode()
-                )
-                wait_until(lambda: in_hand(client) == 1)
-        finally:
-            server.send_signal(signal.SIGINT)
-        with slow:
-            assert "Traceback" not in server.communicate(timeout=60)[1]
-    assert server.returncode == 0
-
-
-def test_a_port_in_use_gets_one_line(monkeypatch, capsys):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        monkeypatch.setattr(sys, "argv", ["facesketch", "serve", f"--port={port}"])
-        with pytest.raises(SystemExit, match="1"):
-            cli.main()
-    assert (
-        capsys.readouterr().err
-        == f"facesketch: cannot listen on 127.0.0.1 port {port}: Address already in use\n"
-    )
+    own = {"photo", "photo_id", "mask", "style", "style_id", "method", "set", "seed", "format"}
+    assert own | set(vars(DrawOptions())) == set(fields)

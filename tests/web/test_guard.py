@@ -64,11 +64,28 @@ def test_the_link_trades_its_token_for_a_cookie():
     assert guarded.post("/", headers={"Origin": "http://other.test"}).status_code == 403
 
 
+@pytest.mark.parametrize(
+    ("headers", "secure"),
+    [
+        ({"Host": "mine.test"}, False),
+        ({"Host": "localhost:8000", "Sec-Fetch-Mode": "navigate"}, False),
+        ({"Host": "mine.test", "Sec-Fetch-Mode": "navigate"}, True),
+        ({"Host": "mine.test", "X-Forwarded-Proto": "https"}, True),
+    ],
+)
+def test_the_link_keeps_the_browsers_own_scheme(headers, secure):
+    guarded = client(token=TOKEN, hosts=["mine.test"])
+    response = guarded.get("/docs", params={"token": TOKEN}, headers=headers, follow_redirects=False)
+    assert response.headers["location"] == "./docs"
+    assert ("Secure" in response.headers["set-cookie"]) == secure
+
+
 def test_a_server_that_others_can_reach_always_has_a_token():
     assert choose_token(None, "127.0.0.1") is None
     made = {choose_token("", host) for host in ("0.0.0.0", "::", "", "192.0.2.1", "mine.test")}
     made.add(choose_token(None, "127.0.0.1", ["proxy.test"]))
-    assert len(made) == 6
+    made.add(choose_token(None, "127.0.0.1", private=True))
+    assert len(made) == 7
     assert all(len(token) >= 32 for token in made)
     with pytest.raises(SettingError, match="8 or more"):
         choose_token("short", "0.0.0.0")

@@ -7,17 +7,16 @@ from typing import Annotated
 
 import typer
 
-from facesketch.cli.common import Json, say
+from facesketch import web
+from facesketch.cli.common import Json, print_name, say
 from facesketch.cli.evaluate import print_tables
+from facesketch.cli.serve import Host, Hosts, Port, Token
 from facesketch.study.design import Design
 lazy from facesketch.evaluation.systems import named_folders
 lazy from facesketch.evaluation.tables import to_latex
 lazy from facesketch.study import analysis
-lazy from facesketch.study.analysis import answers_csv
-lazy from facesketch.study.app import make_app
 lazy from facesketch.study.building import build
 lazy from facesketch.study.store import Study
-lazy from facesketch.web import server
 
 app = typer.Typer(help="Run user studies that compare methods.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -41,17 +40,16 @@ def create(
 ) -> None:
     """Choose the people, and store their pictures in a new study."""
     build(file, data_set, named_folders(sketches), Design(groups, rated, days, seed))
-    print(file)
+    print_name(file)
 
 
 @app.command()
 def serve(
     file: File,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8001,
-    host: Annotated[str, typer.Option(help="An address that others can reach needs a token.")] = "127.0.0.1",
-    token: Annotated[
-        str | None, typer.Option(envvar="FACESKETCH_TOKEN", help="Keeps the link the same at each start.")
-    ] = None,
+    port: Port = 8001,
+    host: Host = "127.0.0.1",
+    token: Token = None,
+    hosts: Hosts = None,
 ) -> None:
     """Show the study to participants. Stop it at any time: every answer is stored already."""
 
@@ -59,7 +57,7 @@ def serve(
         say("Participants open this link. Ctrl-C stops the server.")
         print(link, flush=True)
 
-    server.serve(make_app(Study(file)), host, port, announce, token)
+    web.serve_study(file, host=host, port=port, token=token, hosts=hosts or (), announce=announce)
 
 
 @app.command()
@@ -69,7 +67,6 @@ def analyse(
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
 ) -> None:
     """Print recognition and retention (Table 3), and the ratings by background (Tables 4 and 5)."""
-
     tables = analysis.tables(Study(file))
     if as_json:
         print(json.dumps([{"title": t.title, "header": t.header, "rows": t.rows} for t in tables]))
@@ -82,5 +79,4 @@ def analyse(
 @app.command()
 def export(file: File) -> None:
     """Print every answer as CSV."""
-
-    sys.stdout.write(answers_csv(Study(file)))
+    sys.stdout.write(analysis.answers_csv(Study(file)))

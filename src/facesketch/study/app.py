@@ -3,25 +3,22 @@
 from pathlib import Path
 from typing import Annotated, Any
 
+from fastapi import Body, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
 from facesketch.evaluation.errors import StudyError
 from facesketch.imaging.data_urls import data_url
 from facesketch.study.design import ATTRACTIVENESS, Question
 from facesketch.study.store import ARTIST, PHOTO, AnswerError, Study, UnknownCodeError
 
-try:
-    from fastapi import Body, FastAPI, Request
-    from fastapi.exceptions import RequestValidationError
-    from fastapi.responses import JSONResponse
-    from fastapi.staticfiles import StaticFiles
-except ImportError as error:
-    raise StudyError('a study needs the web extra: pip install ".[web]" in the facesketch folder') from error
-
 Code = Annotated[str, Body(embed=True, max_length=64)]
 
 
-def make_app(study: Study) -> FastAPI:
+def create_app(study: Study) -> FastAPI:
     study.check_writable()
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, max_body_size=4096, telemetry={"auto_configure": False})
 
     @app.exception_handler(StudyError)
     def refuse(request: Request, error: StudyError) -> JSONResponse:

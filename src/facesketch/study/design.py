@@ -58,9 +58,9 @@ class Question:
         return self.options[choice] == (self.person if self.kind == "identify" else self.name)
 
 
-def questions_for(participant: int, design: Design, methods: int) -> list[Question]:
+def questions_for(participant: int, design: Design, methods: int, rotation: int) -> list[Question]:
     """In Study I a participant sees each group in one method's hand only, since a second sketch of a face
-    would help them remember the first. The methods rotate from one participant to the next."""
+    would help them remember the first. `rotation` is the first group's method."""
     rng = random.Random(f"{design.seed} {participant}")
     people = range(design.groups * GROUP_SIZE)
     names = rng.sample(_NAMES, len(people))
@@ -73,9 +73,7 @@ def questions_for(participant: int, design: Design, methods: int) -> list[Questi
             options: Sequence[int] | Sequence[str] = members if kind == "identify" else []
             if kind == "recall":
                 options = [names[member] for member in members]
-            asked.append(
-                Question(visit, kind, person, (group + participant) % methods, names[person], options)
-            )
+            asked.append(Question(visit, kind, person, (group + rotation) % methods, names[person], options))
         return asked
 
     def ratings(kind: Kind) -> list[Question]:

@@ -1,9 +1,11 @@
 """A study's file: its pictures, its participants, and each answer from the moment that it is given."""
 
 import json
+import os
 import secrets
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
@@ -12,7 +14,8 @@ from pathlib import Path
 from facesketch.errors import SettingError
 from facesketch.evaluation.errors import StudyError
 from facesketch.runtime.files import write_atomically
-from facesketch.study.design import Design, Question, questions_for
+from facesketch.runtime.sqlite import database_uri
+from facesketch.study.design import GROUP_SIZE, Design, Question, questions_for
 
 FORMAT = 1
 PHOTO, ARTIST = -1, -2  # sources of pictures, beside the methods' numbers
@@ -73,16 +76,16 @@ def create(
         db.executescript(_SCHEMA)
         db.execute("INSERT INTO study VALUES (?, ?, ?)", [*map(json.dumps, (vars(design), methods, people))])
         db.executemany("INSERT INTO pictures VALUES (?, ?, ?)", [(*k, png) for k, png in pictures.items()])
-        write_atomically(path, db.serialize())
+        write_atomically(path, db.serialize(), overwrite=False)
 
 
 class Study:
     """Every call is one transaction, so threads and processes may share a file."""
 
-    def __init__(self, path: Path) -> None:
-        if not path.is_file():
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        if not self.path.is_file():
             raise StudyError(f"{path} is not a study file; `facesketch study create` makes one")
-        self.path = path
         with self._transaction() as db:
             if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
                 raise StudyError(f"{path} is not a study file")
@@ -98,7 +101,7 @@ class Study:
     @contextmanager
     def _transaction(self, writes: bool = False) -> Iterator[sqlite3.Connection]:
         try:
-            uri = f"{self.path.resolve().as_uri()}?mode=rw"
+            uri = database_uri(self.path, "rw")
             with closing(sqlite3.connect(uri, timeout=30, uri=True)) as db, db:
                 db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                 yield db
@@ -116,13 +119,30 @@ class Study:
         """Enrol a participant, and return the code that brings them back."""
         code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
         with self._transaction(writes=True) as db:
+            rotation = self._neediest_rotation(db)
             number = db.execute("INSERT INTO participants VALUES (NULL, ?, ?)", (code, artistic)).lastrowid
-            asked = questions_for(number or 0, self.design, len(self.methods))
+            asked = questions_for(number or 0, self.design, len(self.methods), rotation)
             db.executemany(
                 "INSERT INTO questions (participant, position, question) VALUES (?, ?, ?)",
                 [(number, at, json.dumps(asdict(question))) for at, question in enumerate(asked)],
             )
         return code
+
+    def _neediest_rotation(self, db: sqlite3.Connection) -> int:
+        """The one with the fewest participants who have answered. Those who joined after the last of them
+        may be about to, as when a class starts together, and count half."""
+        rotations = range(len(self.methods))
+        answering, starting = Counter[int](), Counter[int]()
+        first = "SELECT question, choice FROM questions WHERE position = 0 ORDER BY participant"
+        for text, choice in db.execute(first):
+            asked = Question(**json.loads(text))
+            rotation = (asked.method - asked.person // GROUP_SIZE) % len(rotations)
+            if choice is None:
+                starting[rotation] += 1
+            else:
+                answering[rotation] += 1
+                starting.clear()
+        return min(rotations, key=lambda each: (answering[each] + starting[each] / 2, answering[each]))
 
     def show(self, code: str) -> Turn:
         """The participant's turn. Its question counts as shown."""

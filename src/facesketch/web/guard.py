@@ -1,17 +1,20 @@
 """ASGI middleware that keeps other web sites, and strangers on the network, away from a local server.
 
-`facesketch.web.server.serve` runs an app behind it.
+`facesketch.web.server.run` runs an app behind it.
 """
 
 import ipaddress
 import secrets
 from collections.abc import Collection
+from pathlib import Path
+from urllib.parse import quote
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+_TOKEN_PAGE = Path(__file__).parent / "static" / "token.html"
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
@@ -76,24 +79,34 @@ class Guard:
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return JSONResponse({"detail": "requests from other web sites are refused"}, 403)
         if self.token and request.scope["path"] not in self.public:
-            return self._check_token(request, self.token, cookie=f"facesketch{port}")
+            return _check_token(request, self.token, f"facesketch{port}", _is_https(request, name))
         return None
 
-    @staticmethod
-    def _check_token(request: HTTPConnection, token: str, cookie: str) -> Response | None:
-        def is_token(given: str) -> bool:
-            return secrets.compare_digest(given.encode(), token.encode())
 
-        if request.scope.get("method") == "GET" and is_token(request.query_params.get("token", "")):
-            # Onward without the token, so that it stays out of the address bar and the history.
-            url = request.url.remove_query_params("token")
-            response = RedirectResponse(str(url), 303)
-            response.set_cookie(cookie, token, httponly=True, samesite="lax", secure=url.scheme == "https")
-            return response
-        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        if (scheme.lower() == "bearer" and is_token(bearer)) or is_token(request.cookies.get(cookie, "")):
-            return None
-        reason = (
-            "a token is needed: open the link that the server printed, or send Authorization: Bearer TOKEN"
-        )
-        return JSONResponse({"detail": reason}, 401, {"WWW-Authenticate": "Bearer"})
+def _is_https(request: HTTPConnection, host: str) -> bool:
+    """A proxy need not say so, but browsers send Sec-Fetch headers only over HTTPS or to loopback.
+    These headers need no trust: a false one only makes its sender's own cookie stricter."""
+    told = request.headers.get("x-forwarded-proto", request.scope["scheme"])
+    return told.lower().startswith("https") or ("sec-fetch-mode" in request.headers and not is_loopback(host))
+
+
+def _check_token(request: HTTPConnection, token: str, cookie: str, https: bool) -> Response | None:
+    def is_token(given: str) -> bool:
+        return secrets.compare_digest(given.encode(), token.encode())
+
+    if request.scope.get("method") == "GET" and is_token(request.query_params.get("token", "").strip()):
+        # Onward without the token, so that it stays out of the address bar and the history. The address
+        # is relative and the cookie has no path, since a proxy may have its own scheme and folder.
+        query = request.url.remove_query_params("token").query
+        name = quote(request.scope["path"].rpartition("/")[2])
+        response = RedirectResponse(f"./{name}?{query}".removesuffix("?"), 303)
+        response.set_cookie(cookie, token, path=None, httponly=True, samesite="lax", secure=https)
+        return response
+    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+    if (scheme.lower() == "bearer" and is_token(bearer)) or is_token(request.cookies.get(cookie, "")):
+        return None
+    challenge = {"WWW-Authenticate": "Bearer"}
+    if "text/html" in request.headers.get("accept", ""):
+        return HTMLResponse(_TOKEN_PAGE.read_bytes(), 401, challenge)
+    reason = "a token is needed: open the link that the server printed, or send Authorization: Bearer TOKEN"
+    return JSONResponse({"detail": reason}, 401, challenge)

@@ -12,9 +12,12 @@ _COST_FACTOR = 4
 class Limits:
     upload_bytes: int = 80 * 10**6
     upload_seconds: float = 120
-    sketch_pixels: int = 64 * 10**6
+    sketch_pixels: int = 72 * 10**6  # A1 at 300 dpi
     faces: int = 30  # drawn in one sketch
     drawing_seconds: float = 600
+    drawings: int = 24  # that a style is made from
+    kept_bytes: int = 10**9  # of all clients' photos, drawings and styles together
+    kept_seconds: float = 1800  # since the last use
     requests: int = 16  # being received, waiting or drawn
     threads: int = 2  # so that one slow method does not hold up everyone
 

@@ -1,6 +1,7 @@
 """Runs an ASGI app behind the guard: open on this machine alone, and with a token anywhere else."""
 
 import asyncio
+import mimetypes
 import os
 import re
 import secrets
@@ -14,7 +15,9 @@ from starlette.types import ASGIApp
 from facesketch.errors import FacesketchError, SettingError
 from facesketch.web.guard import Guard, is_loopback
 
-_GRACE_SECONDS = 2
+_GRACE_SECONDS = 0.5
+# Windows takes these from its registry, where other programs change them; browsers then refuse the files.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 
 
 class ServerError(FacesketchError):
@@ -31,21 +34,21 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(
+def run(
     app: ASGIApp,
     host: str,
     port: int,
     announce: Callable[[str], None],
-    token: str | None = None,
+    token: str | None,
     hosts: Collection[str] = (),
     public: Collection[str] = (),
 ) -> None:
     """Serve until interrupted. `announce` hears the link to open. Port 0 takes a free one.
 
-    A server that others can reach, by its address or through a proxy in `hosts`, makes up a token
-    if it is given none. The rest is as in `Guard`.
+    `token` comes from `choose_token`. The rest is as in `Guard`.
     """
-    token = choose_token(token, host, hosts)
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=512)
@@ -64,9 +67,13 @@ def serve(
         _Server(config).run([listener])
 
 
-def choose_token(token: str | None, host: str, hosts: Collection[str] = ()) -> str | None:
+def choose_token(
+    token: str | None, host: str, hosts: Collection[str] = (), private: bool = False
+) -> str | None:
+    """One is made up for a server that others can reach, by its address or through a proxy in `hosts`,
+    and for a `private` one, which this machine's other users must not see."""
     if not token:
-        return None if is_loopback(host) and not hosts else secrets.token_urlsafe(24)
+        return None if is_loopback(host) and not (hosts or private) else secrets.token_urlsafe(24)
     if not re.fullmatch(r"[A-Za-z0-9._~-]{8,}", token):
         raise SettingError("a token is 8 or more letters, digits or any of . _ ~ -")
     return token

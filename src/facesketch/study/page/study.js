@@ -3,7 +3,8 @@ const $ = (selector) => document.querySelector(selector);
 const WORDING = {
   identify: {
     ask: "Which sketch shows this person?",
-    explain: "You will see a photo and five sketches. Choose that person's sketch, as fast as you can without guessing. Each person has a name: try to remember it.",
+    explain:
+      "You will see a photo and five sketches. Choose that person's sketch, as fast as you can without guessing. Each person has a name: try to remember it.",
   },
   attractiveness: {
     ask: "How attractive is this sketch?",
@@ -25,18 +26,40 @@ const WORDING = {
   },
 };
 
-async function post(path, body) {
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`api/${path}`, request).catch(() => {
-    throw new Error("The study cannot be reached. Your earlier answers are kept; try again in a moment.");
-  });
-  if (response.status === 409) return null; // answered already, in another tab or by a request whose reply was lost
-  if (!response.ok) throw new Error(`Sorry: ${(await response.json()).detail}.`);
-  return response.status === 204 ? null : response.json();
+const [UNKNOWN_CODE, ANSWERED] = [404, 409];
+const UNREACHABLE = "The study cannot be reached. Your earlier answers are kept.";
+const NO_TOKEN = "This browser needs the study's link again. Open it in a new tab, and then try again here.";
+
+const clicked = (button) => new Promise((resolve) => (button.onclick = resolve));
+
+function showProblem(text, canRetry = false) {
+  $("#problem").hidden = !text;
+  $("#problem p").textContent = text;
+  $("#retry").hidden = !canRetry;
 }
 
-function report(error) {
-  $("#error").textContent = error.message;
+// Returns the answer once there is one; each failure is shown, with a button that tries again.
+// `signal` ends it, and all that waits for it, when the page turns to another participant.
+async function post(path, body, signal) {
+  const request = {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    signal,
+  };
+  for (;;) {
+    const response = await fetch(`api/${path}`, request).catch(() => null);
+    const answer = await (response?.status === 204 ? {} : response?.json().catch(() => null));
+    signal.throwIfAborted();
+    // A question can be answered already: in another tab, or by a request whose reply was lost.
+    if (answer && (response.ok || response.status === ANSWERED)) return answer;
+    const text = response?.status === 401 ? NO_TOKEN : answer?.detail ? `Sorry: ${answer.detail}.` : UNREACHABLE;
+    if (answer && response.status === UNKNOWN_CODE) throw new Error(text);
+    showProblem(text, true);
+    $("#retry").focus();
+    await clicked($("#retry"));
+    showProblem("");
+  }
 }
 
 function element(tag, properties, ...children) {
@@ -47,7 +70,7 @@ function element(tag, properties, ...children) {
 
 function reveal(id) {
   for (const section of document.querySelectorAll("section")) section.hidden = section.id !== id;
-  $("#error").textContent = "";
+  showProblem("");
 }
 
 function notice(title, text, last) {
@@ -61,65 +84,86 @@ function notice(title, text, last) {
 async function explain(wording) {
   notice(wording.ask, wording.explain, false);
   $("#begin").focus();
-  await new Promise((resolve) => ($("#begin").onclick = resolve));
+  await clicked($("#begin"));
 }
 
-// Resolves once an answer is stored. The clock starts when the pictures are on the screen.
-async function ask(code, turn) {
+// Returns the choice and its time. The clock starts when the pictures are on the screen.
+async function ask(turn, signal) {
   const section = $("#question");
   section.hidden = true;
   $("#question h1").textContent = WORDING[turn.kind].ask;
   $("#scale").textContent = WORDING[turn.kind].scale ?? "";
   Object.assign($("progress"), { max: turn.count, value: turn.number - 1 });
   const figures = turn.shown.map(([caption, src]) =>
-    element("figure", {}, element("img", { src, alt: caption || "A sketch" }), element("figcaption", {}, caption)));
+    element("figure", {}, element("img", { src, alt: caption || "A sketch" }), element("figcaption", {}, caption)),
+  );
   const buttons = turn.choices.map(({ text, picture }, index) =>
-    element("button", {}, text ?? element("img", { src: picture, alt: `Sketch ${index + 1}` })));
+    element("button", {}, text ?? element("img", { src: picture, alt: `Sketch ${index + 1}` })),
+  );
   $("#shown").replaceChildren(...figures);
   $("#choices").replaceChildren(...buttons);
   await Promise.all([...section.querySelectorAll("img")].map((image) => image.decode()));
+  signal.throwIfAborted();
   reveal("question");
   $("#question h1").focus();
   const start = performance.now();
-  let given; // the first click stands, also when sending it has to be tried again
-  await new Promise((resolve) => buttons.forEach((button, choice) => {
-    button.onclick = async (event) => {
-      if (event.detail > 1) return; // the second half of a double click on the question before
-      given ??= { code, position: turn.position, choice, seconds: (performance.now() - start) / 1000 };
-      buttons.forEach((each) => (each.disabled = true));
-      await post("answer", given).then(resolve, (error) => {
-        report(error);
-        button.disabled = false;
-      });
-    };
-  }));
+  const choice = await new Promise((resolve) =>
+    buttons.forEach((button, index) => {
+      // The second half of a double click belongs to the question before.
+      button.onclick = (event) => event.detail > 1 || resolve(index);
+    }),
+  );
+  buttons.forEach((button) => (button.disabled = true));
+  return { choice, seconds: (performance.now() - start) / 1000 };
 }
 
-async function takePart(code) {
-  let turn = await post("next", { code });
-  history.replaceState(null, "", `#${code}`);
+async function takePart(code, signal) {
+  let turn = await post("next", { code }, signal);
   $("#code").textContent = code;
   $("footer").hidden = false;
-  for (let kind = null; turn.choices; turn = await post("next", { code })) {
+  for (let kind = null; turn.choices; turn = await post("next", { code }, signal)) {
     if (turn.kind !== kind) await explain(WORDING[(kind = turn.kind)]);
-    await ask(code, turn);
+    await post("answer", { code, position: turn.position, ...(await ask(turn, signal)) }, signal);
   }
   const later = () => new Date(turn.opens * 1000).toLocaleString([], { dateStyle: "full", timeStyle: "short" });
-  if (turn.kind === "wait") notice("Thank you", `Please come back with your code after ${later()}, for a short second visit.`, true);
+  if (turn.kind === "wait")
+    notice("Thank you", `Please come back with your code after ${later()}, for a short second visit.`, true);
   else notice("Thank you", "That was the last question.", true);
 }
 
-function onSubmit(form, codeFrom) {
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    const button = form.querySelector("button");
-    button.disabled = true;
-    await codeFrom(new FormData(form)).then(takePart).catch(report);
-    button.disabled = false;
-  };
+// The address alone says who is taking part.
+let visit = new AbortController();
+
+async function followAddress() {
+  visit.abort();
+  const { signal } = (visit = new AbortController());
+  const code = location.hash.slice(1).toUpperCase();
+  $("footer").hidden = true;
+  $("#join").reset();
+  $("#join button").disabled = false;
+  reveal(code ? null : "welcome");
+  if (!code) return;
+  await takePart(code, signal).catch((error) => {
+    if (signal.aborted) return;
+    history.replaceState(null, "", "#");
+    reveal("welcome");
+    showProblem(error.message);
+  });
 }
 
-onSubmit($("#join"), async (fields) => (await post("join", { artistic: fields.get("artistic") === "yes" })).code);
-onSubmit($("#return"), async (fields) => fields.get("code").trim().toUpperCase());
-reveal("welcome");
-if (location.hash) takePart(location.hash.slice(1)).catch(report);
+$("#join").onsubmit = (event) => {
+  event.preventDefault();
+  $("#join button").disabled = true;
+  const artistic = new FormData(event.target).get("artistic") === "yes";
+  post("join", { artistic }, visit.signal).then(
+    ({ code }) => (location.hash = code),
+    () => {},
+  );
+};
+$("#return").onsubmit = (event) => {
+  event.preventDefault();
+  location.hash = new FormData(event.target).get("code").trim();
+  event.target.reset(); // the next person at this browser must not see the code
+};
+addEventListener("hashchange", followAddress);
+followAddress();

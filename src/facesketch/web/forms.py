@@ -1,22 +1,23 @@
-"""Receives a form with one picture, within the limits and without touching the disk."""
+"""Receives a form with its pictures, within the limits and without touching the disk."""
 
 import asyncio
 import sys
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
-from facesketch.errors import TooManyPixelsError
-from facesketch.imaging import images
-from facesketch.imaging.arrays import Rgb
+from facesketch.errors import SettingError
+from facesketch.runtime.settings import Description
 from facesketch.web.limits import Limits
 
 _DISCARD_SECONDS = 2
+_MAX_PARTS = 100
 
 
 class _InMemoryParser(MultiPartParser):
@@ -24,23 +25,51 @@ class _InMemoryParser(MultiPartParser):
 
 
 @dataclass(frozen=True)
-class Upload:
+class File:
+    name: str
     content: bytes
+
+
+@dataclass(frozen=True)
+class Form:
+    """An empty field, as a browser sends it, means the default and is left out."""
+
     fields: list[tuple[str, str]]
+    uploads: list[tuple[str, File]]
 
-    def decode(self) -> Rgb:
-        try:
-            return images.read_photo(self.content)
-        except TooManyPixelsError as error:
-            raise HTTPException(413, str(error)) from error
+    def check_names(self, known: Collection[str]) -> None:
+        for name, _ in (*self.fields, *self.uploads):
+            if name not in known:
+                raise SettingError(f"unknown field {name!r}; the fields are: {', '.join(known)}")
+
+    def texts(self, name: str) -> list[str]:
+        return [value for field, value in self.fields if field == name and value]
+
+    def text(self, name: str) -> str | None:
+        return next(reversed(self.texts(name)), None)
+
+    def value(self, field: Description) -> Any:
+        return field.check(self.text(field.name) or field.default)
+
+    def files(self, name: str) -> list[File]:
+        if self.texts(name):
+            raise SettingError(f"the field {name!r} takes a picture as a file, not text")
+        return [file for field, file in self.uploads if field == name and (file.name or file.content)]
+
+    def file(self, name: str) -> File | None:
+        files = self.files(name)
+        if len(files) > 1:
+            raise HTTPException(400, f"the field {name!r} takes one file, not {len(files)}")
+        return files[0] if files else None
 
 
-async def receive(request: Request, file_field: str, limits: Limits) -> Upload:
-    expected = f"send multipart/form-data with the picture as a file in the field {file_field!r}"
+async def receive(request: Request, limits: Limits) -> Form:
     try:
         if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-            raise HTTPException(422, expected)
-        parser = _InMemoryParser(request.headers, _body(request, limits), max_files=1, max_fields=100)
+            raise HTTPException(422, "send multipart/form-data, with each picture as a file")
+        parser = _InMemoryParser(
+            request.headers, _body(request, limits), max_files=_MAX_PARTS, max_fields=_MAX_PARTS
+        )
         async with asyncio.timeout(limits.upload_seconds):
             form = await parser.parse()
     except (MultiPartException, ValueError) as error:
@@ -54,11 +83,13 @@ async def receive(request: Request, file_field: str, limits: Limits) -> Upload:
         await discard_body(request)
         raise
     try:
-        file = form.get(file_field)
-        if not isinstance(file, UploadFile):
-            raise HTTPException(422, expected)
-        fields = [(name, value) for name, value in form.multi_items() if isinstance(value, str)]
-        return Upload(await file.read(), fields)
+        items = form.multi_items()
+        uploads = [
+            (name, File(value.filename or "", await value.read()))
+            for name, value in items
+            if isinstance(value, UploadFile)
+        ]
+        return Form([(name, value) for name, value in items if isinstance(value, str)], uploads)
     finally:
         await form.close()
 
