@@ -2,62 +2,45 @@
 
 const UNREACHABLE = "the server cannot be reached; check that facesketch serve is still running";
 
-async function call(path, options = {}) {
-  let response;
-  try {
-    response = await fetch(path, options);
-  } catch (error) {
-    throw options.signal?.aborted ? error : new Error(UNREACHABLE);
-  }
+const refusal = (message, about) => Object.assign(new Error(message), about);
+
+export async function get(path, options = {}) {
+  const response = await fetch(path, options).catch(() => {
+    throw new Error(UNREACHABLE);
+  });
   if (response.ok) return response;
+  const { status } = response;
   const { detail, kind } = await response.json().catch(() => ({}));
-  throw new Error(detail ?? `the server answered with error ${response.status}`, { cause: kind });
+  throw refusal(detail ?? `the server answered with error ${status}`, { status, kind });
 }
 
-function post(path, fields, signal) {
+export function post(path, fields, signal) {
   const body = new FormData();
   for (const [name, value] of fields) body.append(name, value);
-  return call(path, { method: "POST", body, signal });
+  return get(path, { method: "POST", body, signal });
 }
 
-export const getJson = async (path) => (await call(path)).json();
-export const postJson = async (path, fields, signal) => (await post(path, fields, signal)).json();
+export const json = (response) => response.json();
 
-export async function samplePhoto() {
-  return new File([await (await call("sample.jpg")).blob()], "sample.jpg");
-}
-
-/** Calls `on.photo` and `on.progress` with those events, and returns the last one, which has the sketch. */
-export async function drawLive(fields, signal, on) {
-  const response = await post("api/draw/live", fields, signal);
+/** Calls `hear` with each event of a live drawing but the last, which has the sketch and is returned. */
+export async function events(response, hear) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
   for (;;) {
     const { value, done } = await reader.read().catch(() => ({ done: true }));
-    signal?.throwIfAborted();
     if (done) throw new Error("the connection to the server was lost");
     const lines = value.split("\n");
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop();
     for (const event of lines.map((line) => JSON.parse(line))) {
-      if (event.event === "error") throw new Error(event.detail);
+      if (event.event === "error") throw refusal(event.detail, { kind: event.kind });
       if (event.event === "sketch") return event;
-      on[event.event]?.(event);
+      hear(event);
     }
   }
 }
 
-/** One request at a time: starting the next cancels the last. */
-export class Latest {
-  #controller = new AbortController();
-
-  start() {
-    this.cancel();
-    this.#controller = new AbortController();
-    return this.#controller.signal;
-  }
-
-  cancel() {
-    this.#controller.abort();
-  }
+export function fileOf(dataUrl) {
+  const bytes = Uint8Array.from(atob(dataUrl.split(",")[1]), (letter) => letter.charCodeAt(0));
+  return new File([bytes], "picture");
 }

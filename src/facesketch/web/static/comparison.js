@@ -1,67 +1,49 @@
-// The same photo drawn by several methods, one after another, each with its default settings.
-import { drawLive } from "./api.js";
-import { values } from "./controls.js";
-import { $, choice, element, fillFieldset } from "./dom.js";
+// The same photo drawn by several methods, one after another.
+import { choice, note, quietButton } from "./controls.js";
+import { h } from "./dom.js";
+import { recordOf } from "./jobs.js";
+import * as recipe from "./recipe.js";
+import { update } from "./state.js";
 
-const AT_FIRST = 3;
+const UNFINISHED = { waiting: "Waiting", running: "Drawing…", cancelled: "Cancelled", failed: "Not drawn" };
 
-export class Comparison {
-  #cards = new Map(); // the finished ones, by method
-  #drawnFrom = {};
-  #summaries;
-  #onUse;
+export function comparison() {
+  const ready = recipe.isReady();
+  const offered = ready ? recipe.style().methods.map(recipe.methodNamed).filter(Boolean) : [];
+  return h(
+    "div",
+    { key: "comparison" },
+    h("fieldset", { class: "chips" }, h("legend", {}, "Methods to compare"), offered.map(chip)),
+    h("div", { class: "cards" }, ready && recipe.compared().map(card)),
+  );
+}
 
-  constructor(methods, onChange, onUse) {
-    this.#summaries = new Map(methods.map(({ name, summary }) => [name, summary]));
-    this.#onUse = onUse;
-    $("compared").addEventListener("change", onChange);
-  }
+function chip({ name, unavailable }) {
+  const others = recipe.ticked().filter((each) => each !== name);
+  const onchange = ({ target }) => update({ compared: target.checked ? [...others, name] : others });
+  const checked = recipe.compared().includes(name);
+  return choice({ type: "checkbox", checked, disabled: Boolean(unavailable), title: unavailable, onchange }, name);
+}
 
-  get #chosen() {
-    return values($("compared"))
-      .filter(([, checked]) => checked === "true")
-      .map(([name]) => name);
-  }
-
-  /** `watch(method, image)` gives the listeners for one method's events. */
-  async draw(file, style, fields, signal, watch) {
-    if (style !== this.#drawnFrom.style) this.#offer(style.methods);
-    const recipe = JSON.stringify(fields);
-    if (file !== this.#drawnFrom.file || recipe !== this.#drawnFrom.recipe) this.#cards.clear();
-    this.#drawnFrom = { file, style, recipe };
-    const cards = this.#chosen.map((method) => [method, this.#cards.get(method) ?? this.#card(method)]);
-    $("cards").replaceChildren(...cards.map(([, card]) => card));
-    for (const [method, card] of cards) {
-      if (this.#cards.has(method)) continue;
-      const [image, note] = [card.querySelector("img"), card.querySelector(".note")];
-      try {
-        const asked = [["photo", file], ["method", method], ...fields];
-        const { sketch, seconds } = await drawLive(asked, signal, watch(method, image));
-        image.src = sketch;
-        note.textContent = `${seconds.toFixed(1)} s`;
-        this.#cards.set(method, card);
-      } catch (error) {
-        signal.throwIfAborted();
-        card.append(element("p", { class: "note", role: "alert" }, `Not drawn: ${error.message}.`));
-      }
-    }
-  }
-
-  #offer(methods) {
-    const kept = this.#chosen.filter((name) => methods.includes(name));
-    const chosen = kept.length > 1 ? kept : methods.slice(0, AT_FIRST);
-    fillFieldset($("compared"), methods.map((name) => choice("checkbox", name, name, chosen.includes(name), name)));
-  }
-
-  #card(method) {
-    const use = element("button", { type: "button", class: "quiet", "aria-label": `Use ${method}` }, "Use");
-    use.addEventListener("click", () => this.#onUse(method));
-    return element(
+function card(name) {
+  const { status, shape, drawing, result, error } = recordOf(recipe.sketchJob(name));
+  const use = () => update({ method: name, layout: "pair" });
+  return h(
+    "div",
+    { key: name, class: "card", "data-status": status },
+    h(
       "div",
-      {},
-      element("div", { class: "sheet" }, element("img", { alt: `Drawn by ${method}` })),
-      element("div", { class: "caption" }, element("b", {}, method), element("span", { class: "note" }), use),
-      element("p", { class: "note" }, this.#summaries.get(method)),
-    );
-  }
+      { class: "sheet", style: { "--aspect": shape } },
+      h("img", { alt: `Drawn by ${name}`, src: result?.sketch ?? drawing }),
+      !result && h("span", {}, UNFINISHED[status]),
+    ),
+    h(
+      "div",
+      { class: "caption" },
+      h("b", {}, name),
+      h("span", { class: "note" }, result && `${result.seconds.toFixed(1)} s`),
+      quietButton("Use", use, { "aria-label": `Use ${name}` }),
+    ),
+    note(error ? `${error.message}.` : recipe.methodNamed(name).summary),
+  );
 }

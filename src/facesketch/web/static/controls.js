@@ -1,37 +1,51 @@
-// Form controls made from the JSON Schema in which the server describes its options and settings.
-import { choice, element } from "./dom.js";
+// The parts that several views are made of.
+import { h } from "./dom.js";
+import { cancel, isPending, recordOf, retry } from "./jobs.js";
+import { update } from "./state.js";
 
 const SLIDER_STEP = 0.05;
 
-export function control(name, schema, { prefix = "", value = schema.default, title = name.replaceAll("_", " ") } = {}) {
-  const id = `field-${prefix}${name}`;
-  const shared = { id, name: prefix + name, "aria-describedby": `${id}-note` };
-  const note = element("p", { class: "note", id: `${id}-note` }, schema.description);
-  const row = (...children) => element("div", { class: "field", title: schema.description }, ...children, note);
-  if (schema.enum?.length === 2 && schema.enum.join("").length < 18) {
-    const radios = schema.enum.map((option) => choice("radio", shared.name, option, option === value, option));
-    const group = { class: "segments", role: "radiogroup", "aria-label": title, "aria-describedby": note.id };
-    return row(element("div", {}, title), element("div", group, ...radios));
-  }
-  return row(element("label", { for: id }, title), input(schema, shared, value));
+export const button = (text, onclick, props = {}) => h("button", { type: "button", onclick, ...props }, text);
+export const quietButton = (text, onclick, props) => button(text, onclick, { class: "quiet", ...props });
+export const note = (text, props) => h("p", { class: "note", ...props }, text);
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1).replaceAll("_", " ");
+
+/** A radio button or check box that is drawn as its label. */
+export function choice({ title, ...props }, ...content) {
+  return h("label", { title }, h("input", { type: "radio", ...props }), h("span", {}, ...content));
 }
 
-function input(schema, shared, value) {
-  if (schema.enum) {
-    const options = schema.enum.map((option) => element("option", { selected: option === value }, option));
-    return element("select", shared, ...options);
+/** One of `titles`' keys. */
+export function segments(name, titles, value, onPick, isDisabled = () => false) {
+  const radio = ([key, title]) =>
+    choice({ name, checked: key === value, disabled: isDisabled(key), onchange: () => onPick(key) }, title);
+  return h("div", { class: "segments", role: "radiogroup", "aria-label": name }, Object.entries(titles).map(radio));
+}
+
+export function select(props, titles, value, onPick, isDisabled = () => false) {
+  const option = ([key, title]) => h("option", { value: key, disabled: isDisabled(key) }, title);
+  const onchange = ({ target }) => onPick(target.value);
+  return h("select", { ...props, value, onchange }, Object.entries(titles).map(option));
+}
+
+export const titled = (names, title = String) => Object.fromEntries(names.map((name) => [name, title(name)]));
+export const row = (title, control) => h("label", { class: "field" }, h("span", {}, title), control);
+
+/** A control for a value that the server describes in JSON Schema. It calls `onSet(value, manner)`. */
+export function control(title, schema, value, onSet, props = {}) {
+  const shared = { "aria-label": title, title: schema.description, ...props };
+  if (schema.enum) return row(title, select(shared, titled(schema.enum), value, onSet));
+  if (schema.type === "boolean") {
+    const onchange = ({ target }) => onSet(target.checked);
+    return row(title, h("input", { ...shared, type: "checkbox", checked: value, onchange }));
   }
-  if (schema.type === "boolean") return element("input", { ...shared, type: "checkbox", checked: value });
-  if (schema.type === "string") return element("input", { ...shared, type: "text", value });
-  const range = { ...shared, min: schema.minimum, max: schema.maximum };
+  const oninput = ({ target }) => onSet(target.value, { typing: true });
+  const number = { min: schema.minimum, max: schema.maximum, ...shared, value, oninput };
   if (!suitsSlider(schema)) {
-    return element("input", { ...range, type: "number", step: schema.type === "integer" ? 1 : "any", value });
+    return row(title, h("input", { ...number, type: "number", step: schema.type === "integer" ? 1 : "any" }));
   }
-  const slider = element("input", { ...range, type: "range", step: SLIDER_STEP });
-  slider.value = value;
-  const shown = element("output", { for: shared.id, "aria-hidden": "true" }, value.toFixed(2));
-  slider.addEventListener("input", () => (shown.value = slider.valueAsNumber.toFixed(2)));
-  return element("div", { class: "slider" }, slider, shown);
+  const slider = h("input", { ...number, type: "range", step: SLIDER_STEP });
+  return row(title, h("span", { class: "slider" }, slider, h("span", {}, Number(value).toFixed(2))));
 }
 
 function suitsSlider({ type, minimum, maximum, default: usual }) {
@@ -39,9 +53,58 @@ function suitsSlider({ type, minimum, maximum, default: usual }) {
   return type === "number" && maximum - minimum <= 5 && [minimum, usual].every(onStep);
 }
 
-/** [name, value] for the controls inside an element. An empty one is left to its default. */
-export function values(container) {
-  return [...container.querySelectorAll("input, select")]
-    .filter((field) => field.value !== "" && (field.type !== "radio" || field.checked))
-    .map((field) => [field.name, field.type === "checkbox" ? String(field.checked) : field.value]);
+/** How some jobs stand, with one bar for them all, and one button that cancels them or tries again. */
+export function status(jobs, whenDone = "") {
+  const pending = jobs.find(isPending);
+  const [failed, cancelled] = ["failed", "cancelled"].map((name) => jobs.find((job) => recordOf(job).status === name));
+  const line = (text, bar, action) =>
+    h(
+      "div",
+      { class: "status" },
+      h("p", { role: "status" }, text),
+      !pending && failed && h("p", { role: "alert" }, `${failed.failure}: ${recordOf(failed).error.message}.`),
+      bar,
+      action,
+    );
+  if (pending) {
+    const { stage, fraction } = recordOf(pending);
+    const done = jobs.filter((job) => !isPending(job)).length + (fraction ?? 0);
+    const bar = h("progress", {
+      key: done > 0,
+      "aria-label": "Progress",
+      ...(done > 0 && { value: done / jobs.length }),
+    });
+    return line(
+      `${stage ?? pending.label}…`,
+      bar,
+      quietButton("Cancel", () => cancel(jobs)),
+    );
+  }
+  if (!failed && !cancelled) return line(whenDone);
+  return line(
+    failed ? "" : "Cancelled.",
+    null,
+    quietButton("Try again", () => retry(jobs)),
+  );
+}
+
+export const closeDialog = () => document.querySelector("dialog[open]").close();
+
+/** The modal window that `state.dialog` asks for. */
+export function dialog(title, tools, ...content) {
+  const props = {
+    key: title,
+    class: "window",
+    "aria-label": title,
+    mounted: (element) => element.showModal(),
+    onclose: () => update({ dialog: null }),
+  };
+  const header = h(
+    "header",
+    {},
+    h("h2", {}, title),
+    h("div", { class: "actions" }, tools),
+    button("Close", closeDialog),
+  );
+  return h("dialog", props, header, ...content);
 }

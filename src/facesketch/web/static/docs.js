@@ -1,32 +1,35 @@
 // Shows the server's OpenAPI description.
-import { getJson } from "./api.js";
-import { $, element } from "./dom.js";
+import { get, json } from "./api.js";
+import { $, h, render } from "./dom.js";
 
 function accepted(schema) {
+  if (schema.items) return accepted(schema.items);
   const range = "minimum" in schema ? ` from ${schema.minimum} to ${schema.maximum}` : "";
   const kind = schema.enum?.join(" | ") ?? (schema.format === "binary" ? "file" : schema.type + range);
-  return "default" in schema ? `${kind}; default ${schema.default}` : kind;
+  return (schema.default ?? "") === "" ? kind : `${kind}; default ${schema.default}`;
 }
 
 function definitions(entries, describe) {
   const rows = Object.entries(entries).flatMap(([name, entry]) => [
-    element("dt", {}, element("code", {}, name)),
-    element("dd", {}, entry.description, element("p", { class: "note" }, describe(entry))),
+    h("dt", {}, h("code", {}, name)),
+    h("dd", {}, entry.description, h("p", { class: "note" }, describe(entry))),
   ]);
-  return element("dl", {}, ...rows);
+  return h("dl", {}, rows);
 }
 
-const { paths } = await getJson("openapi.json");
-for (const [path, operations] of Object.entries(paths)) {
-  for (const [verb, { description, requestBody, responses }] of Object.entries(operations)) {
-    const heading = element("h2", {}, element("code", {}, element("span", {}, verb.toUpperCase()), ` ${path}`));
-    const section = element("section", {}, heading, element("p", {}, description));
-    if (requestBody) {
-      section.append(
-        definitions(requestBody.content["multipart/form-data"].schema.properties, accepted),
-        definitions(responses, ({ content }) => Object.keys(content).join(", ")),
-      );
-    }
-    $("reference").append(section);
-  }
+function section(path, verb, { description, requestBody, responses }) {
+  return h(
+    "section",
+    {},
+    h("h2", {}, h("code", {}, h("span", {}, verb.toUpperCase()), ` ${path}`)),
+    h("p", {}, description),
+    requestBody && definitions(requestBody.content["multipart/form-data"].schema.properties, accepted),
+    requestBody && definitions(responses, ({ content }) => Object.keys(content).join(", ")),
+  );
 }
+
+const { paths } = await get("openapi.json").then(json);
+const sections = Object.entries(paths).flatMap(([path, operations]) =>
+  Object.entries(operations).map(([verb, operation]) => section(path, verb, operation)),
+);
+render($("endpoints"), ...sections);

@@ -1,51 +1,86 @@
-import { Latest, drawLive, getJson, samplePhoto } from "./api.js";
-import { $, clearProblem, showProblem } from "./dom.js";
-import { DrawView } from "./draw.js";
+// After every change of the state: stop the requests that it no longer needs, start those that it does,
+// and draw the page.
+import { get, json } from "./api.js";
+import { brush } from "./brush.js";
+import { candidate, candidateJobs } from "./candidate.js";
+import { quietButton } from "./controls.js";
+import { $, h, render } from "./dom.js";
 import { listenForPictures } from "./intake.js";
-import { SearchView } from "./search.js";
+import { advance, keepOnly } from "./jobs.js";
+import * as recipe from "./recipe.js";
+import { openSketches, search, searchJobs } from "./search.js";
+import { onUpdate, server, state, update } from "./state.js";
+import { forgetUnused } from "./uploads.js";
+import { sampleJob, welcome } from "./welcome.js";
+import { openPhoto, workspace } from "./workspace.js";
+import { zoom } from "./zoom.js";
 
-const illustrating = new Latest();
-const currentView = () => (location.hash === "#search" ? "search" : "draw");
+const TYPING_MILLISECONDS = 250;
+const DIALOGS = { brush, candidate, zoom };
+let typingTimer = null;
 
-function showView() {
-  for (const name of ["draw", "search"]) {
-    $(`${name}-view`).hidden = name !== currentView();
-    document.querySelector(`nav [href="#${name}"]`).ariaCurrent = name === currentView() ? "page" : null;
-  }
-  clearProblem();
+function view() {
+  if (location.hash === "#search") return search;
+  return location.hash === "#draw" && state.photo ? workspace : welcome;
 }
 
-async function load() {
-  const paths = ["styles", "methods", "options", "galleries"];
-  const [styles, methods, { options, limits }, galleries] = await Promise.all(
-    paths.map((path) => getJson(`api/${path}`)),
+function problem(text, action) {
+  return h("div", { class: "problem" }, h("p", { role: "alert" }, text), action);
+}
+
+function refresh(typing) {
+  if (typing) {
+    clearTimeout(typingTimer);
+    typingTimer = setTimeout(() => {
+      typingTimer = null;
+      update();
+    }, TYPING_MILLISECONDS);
+  }
+  const queues = [
+    ...recipe.queues(),
+    searchJobs(),
+    candidateJobs(),
+    state.downloads,
+    view() === welcome ? [sampleJob] : [],
+  ];
+  keepOnly(queues);
+  forgetUnused();
+  if (!typingTimer) advance(queues);
+  for (const link of document.querySelectorAll("nav [href^='#']")) {
+    link.ariaCurrent = (link.hash === "#search") === (view() === search) ? "page" : null;
+  }
+  render(
+    $("page"),
+    view()(),
+    state.dialog && DIALOGS[state.dialog.name](state.dialog),
+    state.problem &&
+      problem(
+        state.problem,
+        quietButton("Dismiss", () => update({ problem: null })),
+      ),
   );
-  return { limits, draw: new DrawView({ styles, methods, options }), search: new SearchView(galleries) };
 }
 
-async function open(file) {
-  const { limits, ...views } = await loaded;
-  if (file.size > limits.upload_bytes) {
-    showProblem(`${file.name} is past this server’s limit of ${limits.upload_bytes / 1e6} MB.`);
-    return;
-  }
-  if (currentView() === "draw") illustrating.cancel();
-  views[currentView()].open(file);
+async function start() {
+  const paths = ["styles", "galleries", "options"];
+  const [styles, galleries, options] = await Promise.all(paths.map((path) => get(`api/${path}`).then(json)));
+  Object.assign(server, { styles, galleries, ...options });
+  onUpdate(refresh);
+  addEventListener("hashchange", () => update({ problem: null, dialog: null }));
+  update();
 }
 
-/** The welcome's picture is drawn by this very server. */
-async function illustrate() {
-  const signal = illustrating.start();
-  const photo = (event) => ($("sample-photo").src = event.photo);
-  $("sample-sketch").src = (await drawLive([["photo", await samplePhoto()]], signal, { photo })).sketch;
-}
-
-const report = (error) => showProblem(`The page cannot start: ${error.message}.`);
-const loaded = load();
-loaded.catch(report);
-listenForPictures((file) => open(file).catch(report));
-$("sample").addEventListener("click", () => samplePhoto().then(open).catch(report));
-$("problem").querySelector("button").addEventListener("click", clearProblem);
-window.addEventListener("hashchange", showView);
-showView();
-illustrate().catch(() => (document.querySelector(".prints").hidden = true));
+const started = start();
+started.catch(({ message }) => {
+  render(
+    $("page"),
+    problem(
+      `The page cannot start: ${message}.`,
+      quietButton("Try again", () => location.reload()),
+    ),
+  );
+});
+listenForPictures(async (files) => {
+  await started;
+  await (view() === search ? openSketches : openPhoto)(files);
+});
