@@ -15,6 +15,7 @@ from facesketch import __version__
 from facesketch.errors import SettingError, StyleError
 from facesketch.face.portrait import Portrait, Sitter
 from facesketch.imaging import images
+from facesketch.imaging.arrays import Mask
 from facesketch.imaging.geometry import Grid
 from facesketch.methods import find_method
 from facesketch.methods.base import Job, Method, Progress, Tone
@@ -108,13 +109,14 @@ class Sketcher:
         """As `render`, but as strokes."""
         method, hear = self.prepare(), progress or Job().progress
 
-        def tone_of(sitter: Sitter, region: Grid) -> Tone:
+        def tone_of(sitter: Sitter, region: Grid, hair: Mask | None) -> Tone:
             done, count = portrait.sitters.index(sitter), len(portrait.sitters)
             job = Job(
                 self.seed,
                 lambda fraction, drawing: hear((done + fraction) / count, drawing),
                 without,
                 portrait.options.background == "drawn",
+                hair,
             )
             job.progress(0, None)
             return method.tone(sitter, region, job)

@@ -66,6 +66,12 @@ def _noise_tile(grain: float, length: float, angle: float) -> np.ndarray:
     return standardised(np.fft.irfft2(np.fft.rfft2(white) * gain))
 
 
+def value_noise(size: Size, cell: float, rng: np.random.Generator, stretch: float = 1) -> np.ndarray:
+    """Smooth noise of about unit deviation, from random values `cell` pixels apart; taller by `stretch`."""
+    shape = int(size[1] / cell / stretch) + 2, int(size[0] / cell) + 2
+    return cv2.resize(rng.standard_normal(shape, np.float32), size, interpolation=cv2.INTER_CUBIC)
+
+
 def standardised(values: np.ndarray) -> np.ndarray:
     mean, deviation = cv2.meanStdDev(values)
     return (values - mean.item()) / (deviation.item() + 1e-9)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from facesketch.errors import StyleError
 from facesketch.face.portrait import Sitter
-from facesketch.imaging.arrays import Grey
+from facesketch.imaging.arrays import Grey, Mask
 from facesketch.imaging.geometry import Grid
 from facesketch.runtime.settings import Settings
 from facesketch.style.style import Style
@@ -24,6 +24,7 @@ class Job:
     progress: Progress = lambda fraction, drawing: None
     without: int | None = None  # a pair of the style to leave out, for leave-one-out
     background: bool = False  # the scene around the sitter is wanted too
+    hair: Mask | None = None  # covers the region, at any resolution; an aligned sitter has none
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,9 @@ def contours(lines: np.ndarray, unit: float, pencil: StrokeSettings) -> Strokes:
     """Each stroke carries the graphite that lies across its line. `unit` is about a line's half width."""
     faintest = 0.06 / max(pencil.contour, 0.1) if pencil.pen else 0.035
     ridge = blur(lines, 1.5 * unit)
-    ys, xs = np.nonzero((ridge >= cv2.dilate(ridge, np.ones((5, 5), np.uint8))) & (ridge > 1.5 * faintest))
-    seeds = np.column_stack([xs, ys])[np.argsort(-ridge[ys, xs])[: lines.size // _SEED_AREA]]
+    peaks = np.flatnonzero(ridge >= np.maximum(cv2.dilate(ridge, np.ones((5, 5), np.uint8)), 1.5 * faintest))
+    peaks = peaks[np.argsort(-ridge.ravel()[peaks])[: lines.size // _SEED_AREA]]
+    seeds = np.column_stack(np.unravel_index(peaks, ridge.shape)[::-1])
     paths, turns = streamlines(_ridge_flow(ridge, unit), seeds, _STEPS, _STRIDE * min(1, unit), inertia=0.35)
     strength = sample(ridge, paths).clip(0)
     live = from_middle((smoothed(strength, 1.2) > faintest) & (turns > 0.8) & on_page(paths, size_of(lines)))
@@ -41,9 +42,10 @@ def _ridge_flow(ridge: np.ndarray, unit: float) -> np.ndarray:
     """Along the ridges, from the Hessian, with a pull towards their crests."""
     dx, dy = gradient(ridge)
     (xx, xy), yy = gradient(dx), cv2.Scharr(dy, -1, 0, 1, scale=1 / 32)
-    along = [blur(each * ridge, 2 * unit) for each in (xx - yy, 2 * xy)]
-    pull = np.float32(3 * unit**2) / (ridge + 0.02)
-    return cv2.merge([*along, (dx * pull).clip(-1, 1), (dy * pull).clip(-1, 1)])
+    window = (1 + 2 * round(3 * unit),) * 2
+    along = [cv2.blur(each * ridge, window) for each in (xx - yy, 2 * xy)]
+    pull = 3 * unit**2 / (np.maximum(ridge, 0) + 0.02)
+    return cv2.merge([*along, dx * pull, dy * pull])
 
 
 def _once_each(paths: np.ndarray, live: np.ndarray, worth: np.ndarray, page: Size) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Where one sitter's face, features, hair and clothes lie on the page, and which way the hair runs.
+"""Where one sitter's face, features, hair and clothes lie on the page.
 
 Masks are `COARSE` times coarser than the page. Lengths are those of a portrait, scaled to the sitter.
 """
@@ -13,7 +13,7 @@ from facesketch.face.portrait import Portrait, Sitter
 from facesketch.face.scene import FLOOR, Scene
 from facesketch.imaging.arrays import Mask, Points
 from facesketch.imaging.filters import opened
-from facesketch.imaging.flow import edge_flow, gradient, noise
+from facesketch.imaging.flow import gradient, value_noise
 from facesketch.imaging.geometry import Grid, apply, blur, smoothstep
 
 COARSE = 2
@@ -35,7 +35,7 @@ class Regions:
         if self.options.background == "blank":
             self.coverage = self.coverage * smoothstep(self.blur(self.scene.person, 2), 0.15, 0.5)
         self.fade = portrait.fade(sitter, self.grid)
-        grey = cv2.cvtColor(sitter.photo.view(page), cv2.COLOR_RGB2GRAY).astype(np.float32)
+        grey = cv2.cvtColor(sitter.photo.view(page), cv2.COLOR_RGB2GRAY)
         self.fine_brightness = cv2.log(
             grey * np.float32(1 / 255 / (self.scene.skin_tone[0] + 0.02)) + 3 * FLOOR
         )
@@ -87,7 +87,7 @@ class Regions:
         return np.maximum(np.maximum(self.eyes, self.brows), below)
 
     @cached_property
-    def _structure(self) -> tuple[np.ndarray, np.ndarray]:
+    def structure(self) -> tuple[np.ndarray, np.ndarray]:
         """The photo's steepness, and its structure tensor in which faint strands count too."""
         dx, dy = gradient(blur(self.fine_brightness, 0.8))
         across, upward = self.down(dx * dx), self.down(dy * dy)
@@ -98,11 +98,11 @@ class Regions:
     @cached_property
     def edges(self) -> Mask:
         """Where the photo has something for a line to stand for."""
-        return smoothstep(cv2.dilate(self.blur(self._structure[0], 1.5), np.ones((3, 3))), 0.004, 0.015)
+        return smoothstep(cv2.dilate(self.blur(self.structure[0], 1.5), np.ones((3, 3))), 0.004, 0.015)
 
     @cached_property
     def _textured(self) -> Mask:
-        return smoothstep(opened(self.blur(self._structure[0], 2.5), self.pixels(18)), 0.007, 0.018)
+        return smoothstep(opened(self.blur(self.structure[0], 2.5), self.pixels(18)), 0.007, 0.018)
 
     @cached_property
     def alike(self) -> Mask:
@@ -112,15 +112,13 @@ class Regions:
     @cached_property
     def skin(self) -> Mask:
         """Smooth and of the face's hue, or in the face and no beard or fringe."""
-        alike = self.alike
-        dark = 1 - smoothstep(self.blur(self.light, 3), 0.3, 0.55)
+        light, textured = self.blur(self.light, 3), self._textured
+        dark, black = 1 - smoothstep(light, 0.3, 0.55), 1 - smoothstep(light, 0.16, 0.3)
         neck = smoothstep(self.y, 165, 185) * (1 - smoothstep(np.abs(self.x - 100), 35, 55))
-        black = 1 - smoothstep(self.blur(self.light, 3), 0.16, 0.3)
-        hairy = np.maximum(
-            dark * self._textured * (1 - 0.7 * alike * (1 - black)),
-            black * (1 - smoothstep(self.y, 105, 118)),
-        )
-        return np.maximum(alike * (1 - self._textured) * (1 - dark * (1 - neck)), self.face * (1 - hairy))
+        beard = dark * textured * (1 - 0.7 * self.alike * (1 - black))
+        fringe = black * (1 - smoothstep(self.y, 105, 118))
+        smooth = self.alike * (1 - textured) * (1 - dark * (1 - neck))
+        return np.maximum(smooth, self.face * (1 - np.maximum(beard, fringe)))
 
     @cached_property
     def hair(self) -> Mask:
@@ -146,42 +144,11 @@ class Regions:
         usual = cv2.Mat(np.minimum(seen / (0.01 * seen.sum() + 1), 1), wrap_channels=False)
         alike = self.blur(cv2.calcBackProject(colours, bins, usual, ranges, 1), 5)
         # Strands that hang are hair, far down. With none to be seen, hair ends at the shoulders.
-        hanging = smoothstep(self.blur(cv2.magnitude(*cv2.split(self._structure[1])), 12), 0.002, 0.006)
-        likely = smoothstep(alike, 0.2, 0.6) * np.maximum(
-            hanging,
-            1
-            - smoothstep(
-                self.y + 12 * noise(self.grid.size, self.pixels(4), 0, self.pixels(40), 90), 195, 270
-            ),
-        )
-        likely *= 1 - smoothstep(self.blur(self._structure[1][..., 0], 12), 0.001, 0.005)
+        hanging = smoothstep(self.blur(cv2.magnitude(*cv2.split(self.structure[1])), 12), 0.002, 0.006)
+        ragged = 12 * value_noise(self.grid.size, self.pixels(14), np.random.default_rng(0), stretch=8)
+        likely = smoothstep(alike, 0.2, 0.6) * np.maximum(hanging, 1 - smoothstep(self.y + ragged, 195, 270))
+        likely *= 1 - smoothstep(self.blur(self.structure[1][..., 0], 12), 0.001, 0.005)
         _, labels = cv2.connectedComponents((likely * self.person > 0.3).astype(np.uint8))
         joined = np.bincount(labels[beside], minlength=labels.max() + 1) > 0
         joined[0] = False
         return likely * smoothstep(self.blur(joined[labels].astype(np.float32), 6), 0.1, 0.5)
-
-    @cached_property
-    def flow(self) -> np.ndarray:
-        """The way the hair runs. Where the photo does not show it, it goes round the head and falls."""
-        steepness, near = self._structure
-        agreement = cv2.magnitude(*cv2.split(near)) / self.blur(steepness, 6)  # noise has little
-        near = near * smoothstep(agreement, 0.2, 0.65)[..., None]
-        usual = edge_flow(self.blur(self.person - 0.7 * self.face, 14), self.pixels(14))
-        usual[..., 0] -= 2e-5 / self.unit**2
-        usual /= cv2.magnitude(*cv2.split(usual))[..., None] + 1e-9
-        flow = 0.6 * near + 2 * self.blur(near * self.hair[..., None], 15) + 0.0025 * usual
-        # A beard grows down and outwards, in tufts, though its edges run along the jaw.
-        angle = 2 * np.arctan2(self.y - 95, self.x - 100) + 0.55 * noise(self.grid.size, self.pixels(5), 1)
-        turn = 2 * np.arctan2(*self.sitter.canvas.to(self.grid)[1::-1, 0])
-        tufts = 0.004 * cv2.merge(cv2.polarToCart(None, (angle + turn).astype(np.float32) % (2 * np.pi)))
-        return flow + self.beard[..., None] * (tufts - flow)
-
-    @cached_property
-    def beard(self) -> Mask:
-        """Where hair would be one."""
-        if self.mesh is None:
-            return np.zeros_like(self.person)
-        chin = self.mesh[anatomy.JAW[3:-3]]
-        below = chin + 0.3 * (chin[len(chin) // 2] - self.mesh[anatomy.NOSE_BASE].mean(axis=0))
-        under = anatomy.filled(self.grid.size, np.vstack([chin, below[::-1]]))
-        return smoothstep(self.blur(np.maximum(self.face, under), 8), 0.15, 0.5) * smoothstep(self.y, 145, 160)

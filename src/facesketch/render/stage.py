@@ -1,21 +1,23 @@
 """The one stage that turns any method's tone into a drawing."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from facesketch.errors import NoFaceError
 from facesketch.face.portrait import Portrait, Sitter
+from facesketch.imaging.arrays import Mask
 from facesketch.imaging.geometry import Grid, apply, bounds, resizing
 from facesketch.methods.base import Tone
 from facesketch.render.drawing import Drawing
 from facesketch.render.passes import marks_for
 from facesketch.render.regions import COARSE, Regions
 from facesketch.render.strokes import Strokes
-from facesketch.render.target import Target
 from facesketch.style.strokes import StrokeSettings
 
-type ToneOf = Callable[[Sitter, Grid], Tone]
+type ToneOf = Callable[[Sitter, Grid, Mask | None], Tone]
+"""Of a sitter over a region, given where the hair is."""
 
 _PAGE_AREA, _LONGEST_PAGE = 800 * 1000, 6000
 _SMALL_ZOOM, _FINEST_PAGE = 1.7, 1.8  # smaller faces get a finer pencil, but at most so many times finer
@@ -24,7 +26,7 @@ _CELL = 2 * COARSE  # the coarsest of the grids that lie on a page
 
 def draw(portrait: Portrait, tone_of: ToneOf, pencil: StrokeSettings, seed: int) -> Drawing:
     if portrait.options.aligned:
-        return _untouched(portrait, tone_of(portrait.sitters[0], portrait.grid))
+        return _untouched(portrait, tone_of(portrait.sitters[0], portrait.grid, None))
     page, rng = _page(portrait), np.random.default_rng(seed)
     half = page.resized(1 / COARSE)
     smudge = np.zeros(page.size[::-1], np.float32)
@@ -35,9 +37,7 @@ def draw(portrait: Portrait, tone_of: ToneOf, pencil: StrokeSettings, seed: int)
         left, top, right, bottom = (_CELL * cells).tolist()
         region = page.cropped(left, top, right, bottom)
         regions = Regions(portrait, sitter, region)
-        strokes, rubbed = marks_for(
-            Target.of(regions, tone_of(sitter, region), pencil, seed), regions, pencil, rng
-        )
+        strokes, rubbed = marks_for(regions, partial(tone_of, sitter, region, regions.hair), pencil, rng)
         _require_face(portrait, sitter, region, strokes)
         drawn.append(strokes.moved(left, top))
         smudge[top:bottom, left:right] += rubbed

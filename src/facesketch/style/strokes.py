@@ -18,6 +18,7 @@ class StrokeSettings(Settings):
     crossing: float = setting(25.0, "Degrees between one layer of hatching and the next.", 0, 90)
     contour: float = setting(1.0, "The weight of the contours.", 0, 3)
     shading: float = setting(1.0, "How much of the tone of skin and clothes is drawn.", 0, 2)
+    skin: float = setting(1.0, "How far dark skin is shaded, if the method leaves it bare.", 0, 1.5)
     hair: float = setting(1.0, "How much of the hair's tone is drawn.", 0, 2)
     smudge: float = setting(0.45, "The share of the tone that is rubbed in, not drawn in strokes.", 0, 0.9)
     grain: float = setting(0.6, "How much the paper's tooth shows.", 0, 1.5)
