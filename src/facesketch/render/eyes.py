@@ -13,8 +13,9 @@ from facesketch.render.strokes import Stage, Strokes
 from facesketch.render.tracing import sample, sample_points
 from facesketch.style.strokes import StrokeSettings
 
-_SHUT, _NARROWEST = 0.17, 26  # height over width; width in the page's units
+_SHUT, _NARROWEST = 0.16, 26  # height over width; width in the page's units
 _LEAST_CONTRAST = 0.14  # in log brightness, between white and iris; behind sunglasses or hair there is less
+_DIMMEST_WHITE = -0.6  # in log brightness, against lit skin
 _LID_POINTS = 25
 _CATCHLIGHT, _PUPIL = 0.19, 0.42  # radii, as shares of the iris's
 
@@ -38,7 +39,7 @@ class OpenEye:
 
 
 def open_eyes(regions: Regions) -> list[OpenEye]:
-    found, page, brightness = [], regions.page, regions.fine_brightness
+    found, clear, page, brightness = [], False, regions.page, regions.fine_brightness
     if regions.size * 80 < _NARROWEST:  # before the cost of fitting them
         return []
     for eye in regions.sitter.eyes:
@@ -53,8 +54,9 @@ def open_eyes(regions: Regions) -> list[OpenEye]:
         if eye.openness < _SHUT or min(iris.size, white.size) < 12:
             continue
         level, whitest = float(np.median(iris)), float(np.quantile(white, 0.8))
-        if whitest - level < _LEAST_CONTRAST or whitest < -0.6:
+        if whitest - level < _LEAST_CONTRAST / 2 or whitest < _DIMMEST_WHITE - 0.35:
             continue
+        clear |= whitest - level > _LEAST_CONTRAST and whitest > _DIMMEST_WHITE
         fringe = sample_points(brightness, upper[2:12] + 0.25 * (upper[2:12] - lower[2:12]))
         found.append(
             OpenEye(
@@ -68,7 +70,7 @@ def open_eyes(regions: Regions) -> list[OpenEye]:
                 opening,
             )
         )
-    return found
+    return found if clear else []  # one clear eye vouches for a dim one, so that they match
 
 
 def eye_marks(

@@ -74,7 +74,7 @@ def _features(
     drawn: Strokes,
     smudge: np.ndarray,
 ) -> Strokes:
-    """Short strokes with a sharper point, for what those `drawn` have left. Their smudge is added in place."""
+    """Short strokes with a sharper point, for what those `drawn` have left. Smudge is added in place."""
     if regions.mesh is None:
         return Strokes.none()
     left, top, right, bottom = bounds(COARSE * regions.mesh, regions.page.size, margin=10 * regions.unit)

@@ -101,7 +101,7 @@ class Regions:
         return smoothstep(cv2.dilate(self.blur(self.structure[0], 1.5), np.ones((3, 3))), 0.004, 0.015)
 
     @cached_property
-    def _textured(self) -> Mask:
+    def textured(self) -> Mask:
         return smoothstep(opened(self.blur(self.structure[0], 2.5), self.pixels(18)), 0.007, 0.018)
 
     @cached_property
@@ -112,9 +112,10 @@ class Regions:
     @cached_property
     def skin(self) -> Mask:
         """Smooth and of the face's hue, or in the face and no beard or fringe."""
-        light, textured = self.blur(self.light, 3), self._textured
+        light, textured = self.blur(self.light, 3), self.textured
         dark, black = 1 - smoothstep(light, 0.3, 0.55), 1 - smoothstep(light, 0.16, 0.3)
-        neck = smoothstep(self.y, 165, 185) * (1 - smoothstep(np.abs(self.x - 100), 35, 55))
+        throat = smoothstep(self.y, 165, 185) * (1 - smoothstep(np.abs(self.x - 100), 35, 55))
+        neck = np.maximum(throat, smoothstep(self.y, 130, 150) * (1 - black))
         beard = dark * textured * (1 - 0.7 * self.alike * (1 - black))
         fringe = black * (1 - smoothstep(self.y, 105, 118))
         smooth = self.alike * (1 - textured) * (1 - dark * (1 - neck))
@@ -124,7 +125,7 @@ class Regions:
     def hair(self) -> Mask:
         """On the head, all that is not skin. Below it, what has that hair's colours and joins it."""
         if self.mesh is None:
-            return self._textured
+            return self.textured
         other = self.person * (1 - self.skin)
         on_head = other * np.maximum(self.face, 1 - smoothstep(self.y, 160, 200))
         hair = np.maximum(on_head, self._long_hair(on_head * (1 - self.face)) * other)

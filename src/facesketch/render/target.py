@@ -1,6 +1,5 @@
 """What one sitter's strokes must add up to: a method's tone, edited as a portraitist would edit it."""
 
-
 import cv2
 import numpy as np
 
@@ -19,7 +18,7 @@ _DEEPEST_SKIN, _DEEPEST_SHADOW, _DEEPEST_CLOTH = 0.4, 0.8, 0.7  # lines must sti
 
 
 class Target:
-    """Amounts of graphite, by the kind of stroke that will lay them. Between the lids of `eyes` there is none."""
+    """Amounts of graphite, by the kind of stroke that will lay them. Open eyes are left bare."""
 
     def __init__(self, regions: Regions, tone: Tone, eyes: list[OpenEye], pencil: StrokeSettings) -> None:
         self._regions, self._eyes, self._pencil = regions, eyes, pencil
@@ -74,10 +73,13 @@ class Target:
         for eye in self._eyes:
             whites[eye.box] = eye.opening
         skin = smoothstep(regions.blur(np.maximum(regions.skin * regions.person, regions.face), 6), 0.3, 0.7)
+        calm = plain + (
+            masked_blur(plain, self._kept * (1 - regions.hair), regions.pixels(9)) - plain
+        ) * regions.textured * self._kept.clip(0, 1) * (1 - regions.hair)
         away = smoothstep(cv2.magnitude(regions.x - 100, regions.y - 135), 70, 190)
         return (
             _DEEPEST_SHADOW * np.tanh(plain / _DEEPEST_SHADOW) * skin * (1 - 0.85 * regions.down(whites)),
-            _DEEPEST_CLOTH * np.tanh(plain / _DEEPEST_CLOTH) * (1 - skin) * (1 - 0.35 * away),
+            _DEEPEST_CLOTH * np.tanh(calm / _DEEPEST_CLOTH) * (1 - skin) * (1 - 0.35 * away),
         )
 
 
@@ -94,7 +96,10 @@ def _lines(regions: Regions, fine: np.ndarray, whole: np.ndarray, blur_width: fl
     firm = smoothstep(cv2.dilate(coarse, np.ones((3, 3))) / faintest, 0.4, 2.2)
     seen = 0.15 + 0.85 * np.maximum(regions.face, regions.edges)
     within_hair = smoothstep(regions.blur(regions.hair, 9), 0.8, 0.98)
-    return lines * regions.up(firm * seen * (1 - within_hair))
+    patterned = smoothstep(regions.blur(coarse * (1 - regions.face), 18), 0.05, 0.13) * smoothstep(
+        regions.y, 170, 200
+    )
+    return lines * regions.up(firm * seen * (1 - within_hair) * (1 - 0.75 * patterned * (1 - regions.face)))
 
 
 def _broad(regions: Regions, tone: np.ndarray, deepest: float) -> np.ndarray:
@@ -104,8 +109,9 @@ def _broad(regions: Regions, tone: np.ndarray, deepest: float) -> np.ndarray:
     face = broad[regions.face > 0.5]
     missing = deepest * regions.sitter.skin_darkness - np.quantile(face, 0.3) if face.size else 0
     if missing > 0:
-        unlit = 1 - smoothstep(guided_filter(regions.light, regions.light, regions.pixels(4), 0.15), 0.3, 2.2)
-        drawn = np.maximum(regions.face, smoothstep(broad, 0.05, 0.25))  # hair must stay darker than skin
+        unlit = 1 - smoothstep(guided_filter(regions.light, regions.light, regions.pixels(4), 0.15), 0.2, 2.8)
+        brow = (1 - smoothstep(regions.y, 150, 190)) * (1 - regions.hair)  # the mesh ends below the hairline
+        drawn = np.maximum(np.maximum(regions.face, brow), smoothstep(broad, 0.05, 0.25))  # hair stays darker
         broad += float(missing) * unlit * regions.person * np.maximum(drawn, regions.blur(regions.alike, 3))
     return broad
 

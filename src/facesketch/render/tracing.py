@@ -55,7 +55,7 @@ def streamlines(
         heading = inertia * heading + np.copysign(1 - inertia, agreement) * wanted
         heading /= np.abs(heading)
         if flow.shape[2] == 4:
-            here = here + np.tanh(found[:, 2]) + 1j * np.tanh(found[:, 3])
+            here += np.tanh(found[:, 2:]).view(np.complex64)[:, 0]
         places[index] = here
         here = here + stride * heading
     paths, turns = (
