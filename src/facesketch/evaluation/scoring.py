@@ -104,7 +104,7 @@ def score_files(
     """Of two files, or of two folders whose files pair by name. One that cannot be used is left out."""
     sketches, artist = Path(sketches), Path(artist)
     folders = sketches.is_dir() or artist.is_dir()
-    pairing = pair_folders(sketches, artist) if folders else Pairing([(sketches, artist)], [])
+    pairing = pair_folders(sketches, artist, drawn=True) if folders else Pairing([(sketches, artist)], [])
     if not pairing.pairs:
         raise ImageError(f"no file names match between {sketches} and {artist}")
     scorer, compared, failed = Scorer(learned), {}, {}
