@@ -58,7 +58,7 @@ def run(tmp_path, monkeypatch, capsys):
 def files(run, astronaut, monkeypatch, request):
     """Those that the manual names. `pencil` keeps the fewest pairs that do, to save time."""
     pencil, load = Style.load("pencil"), Style.load
-    pencil = replace(pencil, pairs=pencil.pairs[: 10 if "patch-methods" in request.node.name else 4])
+    pencil = replace(pencil, pairs=pencil.pairs[: 24 if "patch-methods" in request.node.name else 4])
     monkeypatch.setattr(Style, "load", lambda style: pencil if style == "pencil" else load(style))
     Image.fromarray(astronaut).save("me.jpg")
     for folder in "photos", "sketches":
