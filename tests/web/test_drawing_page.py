@@ -191,6 +191,9 @@ def test_the_mask_is_brushed_out(opened, photo):
 def test_dropped_drawings_make_a_style_to_draw_with_and_to_save(opened, photo, tmp_path):
     pick(opened, photo)
     drawing = encoded(np.asarray(finished(opened)[1].reduce(2)))
+    opened.evaluate(_HAND_OVER, ["drop", list(b"words"), ".add"])
+    expect(opened.get_by_role("alert")).to_contain_text("Cannot use given.jpg")
+    expect(opened.locator(".looks :checked")).to_have_count(0)  # so that any look can be picked again
     opened.evaluate(_HAND_OVER, ["drop", list(drawing), ".add"])
     expect(radio(opened, "mine")).to_be_checked()
     name, content = downloaded(opened, "Save this style")

@@ -4,7 +4,7 @@ import asyncio
 import functools
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -158,7 +158,9 @@ def _add_forgetting(app: FastAPI, cache: Cache, limits: Limits) -> None:
     @app.post("/api/forget", **schema.form_operation(schema.IDS))
     async def forget(request: Request) -> dict[str, Any]:
         """Erase kept things from memory at once, with all that was made from them."""
-        form = await forms.receive(request, limits)
+        form = await forms.receive(
+            request, replace(limits, upload_bytes=10**5)
+        )  # it takes no place in the queue
         form.check_names(schema.IDS)
         for id in form.texts("id"):
             cache.forget((id,))

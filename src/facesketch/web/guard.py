@@ -62,7 +62,9 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers.setdefault("Cache-Control", "no-cache")  # or an upgrade mixes old scripts with new
             await send(message)
 
         answer = self._intercept(HTTPConnection(scope)) or self.app

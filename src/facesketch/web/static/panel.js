@@ -108,7 +108,7 @@ function looks() {
   const tiles = recipe.styles().map((style) => {
     const [preview] = Object.values((recipe.photo() && resultOf(recipe.previewJob(style))) ?? {});
     const onchange = () => update({ style: style.key });
-    return tile({ name: "style", checked: style.key === chosen, onchange }, preview, style.name);
+    return tile({ name: "style", checked: style.key === chosen && !recipe.awaitsOwnStyle(), onchange }, preview, style.name);
   });
   const add = button([h("i", {}, "+"), "your own"], () => pick(makeStyle, { multiple: true }), {
     class: "add",

@@ -146,7 +146,7 @@ export function downloadSketch() {
   download(name, "api/draw", [...fields(), ...output], strokesOf(fields()));
 }
 
-const awaitsOwnStyle = () => state.style === state.ownStyle?.key && !resultOf(ownStyleJob());
+export const awaitsOwnStyle = () => state.ownStyle && state.style === state.ownStyle.key && !resultOf(ownStyleJob());
 export const isReady = () => Boolean(photo()) && !awaitsOwnStyle();
 
 /** The jobs that the user is waiting for, in order. */
