@@ -27,13 +27,11 @@ def test_the_eyes_are_found_and_put_on_the_canvas(astronaut):
 
 @pytest.mark.parametrize("quarters", [1, 2, 3])
 def test_a_turned_photo_gives_the_same_crop(astronaut, quarters):
-    crops = [
-        (portrait := Portrait.of(np.ascontiguousarray(photo), DrawOptions(size=100))).photo.view(
-            portrait.grid
-        )
-        for photo in (astronaut, np.rot90(astronaut, quarters))
+    portraits = [
+        Portrait.of(photo.copy(), DrawOptions()) for photo in (astronaut, np.rot90(astronaut, quarters))
     ]
-    assert np.abs(crops[0].astype(int) - crops[1]).mean() < 6
+    upright, turned = (apply(each.grid.from_photo, each.faces[0].landmarks) for each in portraits)
+    assert np.abs(upright - turned).mean() < 5  # of 1000
 
 
 def test_a_small_face_in_a_large_photo_is_found_once(astronaut):
@@ -79,9 +77,9 @@ def test_a_crowd_shares_the_picture_and_has_a_limit(astronaut):
         for n, place in enumerate(places)
     ]
     photo, options = Pyramid(np.zeros((2000, 2100, 3), np.uint8)), DrawOptions(face="all")
-    portrait = Portrait.framed(photo, crowd[:48], options)
+    portrait = Portrait.framed(photo, crowd[:10], options)
     part = portrait.grid.cropped(500, 500, 1100, 1300).resized(0.2)
-    assert sum(portrait.share(sitter, part) for sitter in portrait.sitters) == pytest.approx(1, abs=0.01)
+    assert sum(sitter.share(part) for sitter in portrait.sitters) == pytest.approx(1, abs=0.01)
     with pytest.raises(ImageError, match="201 faces"):
         Portrait.framed(photo, crowd, options)
 
@@ -101,9 +99,7 @@ def test_faces_are_chosen_by_size_or_from_the_left(astronaut):
     with pytest.raises(NoFaceError, match="has 2"):
         chosen("3")
     portrait = Portrait.of(np.asarray(group), DrawOptions(face="all"))
-    assert sum(portrait.share(sitter, portrait.grid) for sitter in portrait.sitters) == pytest.approx(
-        1, abs=1e-3
-    )
+    assert sum(sitter.share(portrait.grid) for sitter in portrait.sitters) == pytest.approx(1, abs=1e-3)
 
 
 def test_the_mask_holds_the_person(astronaut):

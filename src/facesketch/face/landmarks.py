@@ -13,6 +13,7 @@ from facesketch.imaging.geometry import (
     Grid,
     Pyramid,
     apply,
+    coordinates,
     scale_of,
     shift,
     similarity,
@@ -26,6 +27,9 @@ _RIGHT_EYE = [263, 362, 386, 374, 385, 380]
 _FOREHEAD, _CHIN = 10, 152
 _EARS = [234, 454]
 _PROFILE_HEIGHT = 2.7  # of a face, in eye distances
+_MOST_LEAN = np.radians(65)
+_LONGEST_EDGE = 26  # of the mesh's triangles, in canvas pixels
+_OVERSHOOT = 10  # canvas pixels by which the mesh can stand out from a profile
 _CANVAS_LIDS = CANVAS_EYES + np.array([0, 0.9])  # where the mesh puts the eyes of aligned training photos
 
 # The mesh model wants the face upright and about two thirds as wide as its input.
@@ -80,6 +84,52 @@ class Face:
     @property
     def eye_distance(self) -> float:
         return EYE_DISTANCE / scale_of(self.to_canvas)
+
+    @property
+    def quarters(self) -> int:
+        """How many quarter turns set the face most nearly upright."""
+        cosine, sine = self.to_canvas[:2, 0]
+        return round(np.arctan2(sine, cosine) / (np.pi / 2)) % 4
+
+    @property
+    def quarter_turn(self) -> Transform:
+        """Sets upright a photo that lies on its side or upside down, but not one whose sitter only leans."""
+        cosine, sine = self.to_canvas[:2, 0]
+        leans = abs(np.arctan2(sine, cosine)) < _MOST_LEAN
+        return np.linalg.matrix_power(
+            np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]), 0 if leans else self.quarters
+        )
+
+    def distance(self, grid: Grid) -> np.ndarray:
+        """Of each pixel from the middle of the skull, in eye distances."""
+        back, up = self.head_centre - self.centre, self.landmarks[_FOREHEAD] - self.landmarks[_CHIN]
+        middle = self.head_centre + 0.4 * back + 0.12 * up
+        x, y = coordinates(shift(*-middle) @ np.linalg.inv(grid.from_photo), grid.size)
+        return cv2.magnitude(x, y) / np.float32(self.eye_distance)
+
+    @cached_property
+    def _outline(self) -> Points:
+        """Around the mesh's triangles. Unlike the hull, it follows a profile in under the nose."""
+        points = 4 * apply(self.to_canvas, self.landmarks).clip(0, 250).astype(np.float32)
+        division = cv2.Subdiv2D((0, 0, 1001, 1001))
+        division.insert(points.tolist())
+        triangles = np.reshape(division.getTriangleList(), (-1, 3, 2))
+        longest = np.linalg.norm(triangles - np.roll(triangles, 1, axis=1), axis=2).max(axis=1)
+        drawn = np.zeros((500, 500), np.uint8)
+        for triangle in (triangles[longest < 4 * _LONGEST_EDGE] / 2).round().astype(np.int32):
+            cv2.fillConvexPoly(drawn, triangle, 1)
+        margin = round(2 * _OVERSHOOT * np.clip((abs(self.yaw) - 30) / 25, 0, 1))
+        drawn = cv2.erode(drawn, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * margin + 1,) * 2))
+        outlines = cv2.findContours(drawn, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        if not outlines:
+            return cv2.convexHull(self.landmarks.astype(np.float32))[:, 0]
+        return apply(np.linalg.inv(self.to_canvas), max(outlines, key=cv2.contourArea)[:, 0] / 2)
+
+    def silhouette(self, grid: Grid) -> Mask:
+        """What is surely this face."""
+        outline = np.round(apply(grid.from_photo, self._outline) * 16).astype(np.int32)
+        drawn = np.zeros(grid.size[::-1], np.uint8)
+        return cv2.fillPoly(drawn, [outline], 255, cv2.LINE_AA, shift=4).astype(np.float32) / 255
 
     def oval(self, grid: Grid) -> Mask:
         """The face from the forehead to the chin, on a grid."""

@@ -28,17 +28,18 @@ class Scene:
 
     @classmethod
     def of(cls, sitter: Sitter, grid: Grid) -> Scene:
-        small = sitter.canvas.resized(0.2)
-        ys, xs = np.nonzero(sitter.oval(small) > 0.9)
-        if len(ys) < 20:  # no face: the middle of the picture stands in
-            ys, xs = np.mgrid[20:38, 13:27].reshape(2, -1)
+        small = sitter.canvas.resized(0.2) if sitter.face else sitter.photo.grid(48)
+        # With no face, the subject is measured against itself.
+        ys, xs = np.nonzero(sitter.oval(small) > 0.9 if sitter.face else sitter.mask.on(small) > 0.1)
+        if len(ys) < 20:  # a picture that came as aligned with no face in it, or a speck of a mask
+            ys, xs = np.mgrid[20:38, 13:27].reshape(2, -1) % np.array(small.size[::-1])[:, None]
         places = apply(small.to(sitter.canvas), np.column_stack([xs, ys])).astype(np.float32)
         photo, skin = sitter.photo.view(grid), sitter.photo.view(small)[ys, xs]
         return cls(photo, sitter.mask.on(grid), sitter.oval(grid), grid.to(sitter.canvas), skin, places)
 
     @classmethod
     def aligned(cls, photo: Rgb) -> Scene:
-        sitter = Sitter(Pyramid(photo), np.eye(3))
+        sitter = Sitter(Pyramid(photo), np.eye(3), aligned=True)
         return cls.of(sitter, sitter.canvas)
 
     def places(self) -> tuple[np.ndarray, np.ndarray]:

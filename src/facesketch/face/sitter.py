@@ -4,15 +4,16 @@ from functools import cached_property
 
 import numpy as np
 
+from facesketch.face import selfie
+from facesketch.face.exposure import Exposure
 from facesketch.face.eyes import Eye, fit_eyes
+from facesketch.face.framing import head_outline, portrait_frame
 from facesketch.face.landmarks import Face, fit_face
-from facesketch.face.mask import GivenMask, PersonMask, WholeMask
+from facesketch.face.mask import Layer
+from facesketch.face.people import Matte, People
 from facesketch.imaging.arrays import Mask, Transform
-from facesketch.imaging.geometry import CANVAS, CANVAS_EYES, Grid, Pyramid, apply, corners, scale_of, shift
+from facesketch.imaging.geometry import CANVAS, Grid, Pyramid, scale_of, shift
 
-# A little wider than the canvas, which cuts off full hair and the shoulders.
-_FRAME = (240, 300)
-_EYE_LINE = 132
 _WHOLE_SIDE = 400  # canvas pixels along the longer side of a picture with no face
 
 
@@ -33,7 +34,7 @@ class Sitter:
         """The whole picture as the subject, with no face."""
         zoom, middle = _WHOLE_SIDE / max(photo.size), np.divide(photo.size, 2)
         sitter = cls(photo, shift(*np.divide(CANVAS, 2)) @ np.diag([zoom, zoom, 1]) @ shift(*-middle))
-        sitter.face, sitter.mask = None, WholeMask()
+        sitter.face = None
         return sitter
 
     @cached_property
@@ -41,8 +42,21 @@ class Sitter:
         return fit_face(self.photo, self.canvas.from_photo, passes=1)
 
     @cached_property
-    def mask(self) -> PersonMask | GivenMask | WholeMask:
-        return PersonMask(self.photo, self.canvas.from_photo)
+    def people(self) -> People:
+        """Those among whom the mask is found. Unless a portrait says otherwise, this person is alone."""
+        faces = [self.face] if self.face else []
+        return People(self.photo, faces, faces, whole=True)
+
+    @cached_property
+    def mask(self) -> Layer:
+        if self.aligned:  # a studio photo is easy, and researchers' results must not move
+            view = selfie.head_view(self.canvas.from_photo)
+            return Layer(selfie.segment(self.photo.view(view)), view)
+        return self._matte.mask
+
+    @cached_property
+    def _matte(self) -> Matte:
+        return self.people.matte(self.face) if self.face else Matte(Layer.whole(), Layer.whole())
 
     @cached_property
     def eyes(self) -> list[Eye]:
@@ -50,31 +64,27 @@ class Sitter:
 
     @cached_property
     def skin_darkness(self) -> float:
-        """0 for pale skin, and 1 for the darkest."""
-        small = self.canvas.resized(0.2)
-        skin = self.photo.view(small)[self.oval(small) > 0.9] @ np.array([0.299, 0.587, 0.114]) / 255
-        return float(np.clip((0.76 - np.quantile(skin, 0.75)) / 0.44, 0, 1)) if skin.size else 0.0
+        """0 for pale skin, and 1 for the darkest, whatever the exposure."""
+        return Exposure(self.photo).skin(self.face).darkness if self.face else 0.0
+
+    @property
+    def frame(self) -> Grid:
+        """A head-and-shoulders crop for a thumbnail. It spares the mask, and so may cut tall hair."""
+        if self.face is None:
+            return self.photo.grid()
+        return portrait_frame(self.photo.size, self.face, head_outline(self.face)).resized(0.3)
 
     def oval(self, grid: Grid) -> Mask:
         """The face from the forehead to the chin."""
         return self.face.oval(grid) if self.face else np.zeros(grid.size[::-1], np.float32)
 
-    @property
-    def frame(self) -> Grid:
-        """The upright head-and-shoulders crop. A turned head is wider, and gets more room."""
-        if self.face is None:
-            return Grid(self.photo.size, np.eye(3))
-        room = 1 + 0.55 * np.sin(np.radians(self.face.yaw)) ** 2
-        middle = apply(self.canvas.from_photo, self.face.head_centre)[0]
-        shrink = np.diag([1 / room, 1 / room, 1])
-        placed = shift(_FRAME[0] / 2, _EYE_LINE) @ shrink @ shift(-middle, -CANVAS_EYES[0, 1])
-        to_frame = placed @ self.canvas.from_photo
-        # Where a tight photo leaves bare paper on one side, half of it moves to the other.
-        covered = apply(
-            to_frame, (corners(self.photo.size) + np.roll(corners(self.photo.size), 1, axis=0)) / 2
-        )
-        before, after = np.maximum(covered.min(axis=0), 0), np.maximum(_FRAME - covered.max(axis=0), 0)
-        return Grid(_FRAME, shift(*np.clip((after - before) / 2, -25, (25, 0))) @ to_frame)
+    def sureness(self, grid: Grid) -> Mask:
+        """Falls where the found mask is in doubt, or the body is cut."""
+        return self._matte.sureness.on(grid)
+
+    def share(self, grid: Grid) -> Mask:
+        """Where this sitter, and no other, is the nearest. The sitters' shares sum to 1."""
+        return Layer.whole().on(grid) if self.aligned or not self.face else self.people.share(self.face, grid)
 
     def zoom(self, grid: Grid) -> float:
         """How many of a grid's pixels one pixel of this person's canvas spans."""

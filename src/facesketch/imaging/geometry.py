@@ -1,5 +1,6 @@
 """Transforms between pixel grids, and resampling along them without aliasing."""
 
+import copy
 from dataclasses import dataclass
 
 import cv2
@@ -31,6 +32,15 @@ def similarity(source: Points, target: Points) -> Transform:
     turn = (d - c) / (b - a)
     offset = c - turn * a
     return np.array([[turn.real, -turn.imag, offset.real], [turn.imag, turn.real, offset.imag], [0, 0, 1]])
+
+
+def zooming(centre: Points, side: float, pixels: int) -> Transform:
+    """Takes the square of that side around a point to a square picture."""
+    return (
+        shift((pixels - 1) / 2, (pixels - 1) / 2)
+        @ np.diag([pixels / side, pixels / side, 1])
+        @ shift(*-centre)
+    )
 
 
 def apply(transform: Transform, points: Points) -> Points:
@@ -91,6 +101,10 @@ def smoothstep(values: np.ndarray, low: float, high: float) -> Mask:
     return t * t * (3 - 2 * t)
 
 
+def sigmoid(logits: np.ndarray) -> Mask:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """Pixels to draw on, and where they lie on the photo."""
@@ -121,6 +135,13 @@ class Pyramid:
     def __init__(self, photo: np.ndarray) -> None:
         self.size = size_of(photo)
         self._levels = {0: photo}
+        self._table: np.ndarray | None = None
+
+    def toned(self, table: np.ndarray | None) -> Pyramid:
+        """The same pixels, seen through a 256×3 look-up table in place of any earlier one."""
+        other = copy.copy(self)
+        other._table = table
+        return other
 
     def _level(self, index: int) -> np.ndarray:
         if index not in self._levels:
@@ -133,4 +154,10 @@ class Pyramid:
         halvings = min(-np.log2(scale_of(grid.from_photo) * 0.75), np.log2(min(self.size)))
         index = max(0, int(halvings))
         to_photo = resizing((1, 1), (2**index, 2**index))
-        return warp(self._level(index), grid.from_photo @ to_photo, grid.size, fill)
+        seen = warp(self._level(index), grid.from_photo @ to_photo, grid.size, fill)
+        return seen if self._table is None else cv2.LUT(seen, self._table[None])
+
+    def grid(self, longest: int | None = None) -> Grid:
+        """The photo's own grid, shrunk if it has a side longer than `longest`."""
+        own = Grid(self.size, np.eye(3))
+        return own.resized(min(1, longest / max(self.size))) if longest else own

@@ -111,6 +111,12 @@ FACE_DETECTOR = mediapipe(
     "bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8",
     1677044301978921,
 )
+FAR_FACE_DETECTOR = mediapipe(
+    "face_detection/face_detection_full_range_sparse.tflite",
+    676_746,
+    "2c3728e6da56f21e21a320433396fb06d40d9088f2247c05e5635a688d45dfe1",
+    1674261618323821,
+)
 FACE_LANDMARKS = mediapipe(
     "face_landmark/face_landmark.tflite",
     1_242_398,
@@ -203,6 +209,6 @@ FACE_EMBEDDING = Pretrained(
 )
 
 # What `download` fetches: for every installation, and for one with the neural extra.
-CORE = (FACE_DETECTOR, FACE_LANDMARKS, PERSON_MASK, IRIS_LANDMARKS, POSE_LANDMARKS)
+CORE = (FACE_DETECTOR, FAR_FACE_DETECTOR, FACE_LANDMARKS, PERSON_MASK, IRIS_LANDMARKS, POSE_LANDMARKS)
 NEURAL = (*VGG["vgg16"].values(), DINOV2, LPIPS, FACE_EMBEDDING)
 DEFAULT_MODELS = (*CORE, *NEURAL)

@@ -6,14 +6,16 @@ import threading
 import cv2
 import numpy as np
 
-from facesketch.nets import models
+from facesketch.nets import models, sparse
 
 _lock = threading.Lock()  # a network keeps its input and outputs in itself
 
 
 @functools.cache
 def _network(model: models.Pretrained) -> cv2.dnn.Net:
-    return cv2.dnn.readNetFromTFLite(np.frombuffer(models.load(model), np.uint8))
+    content = models.load(model)
+    readable = sparse.for_opencv(content) if model == models.FAR_FACE_DETECTOR else content
+    return cv2.dnn.readNetFromTFLite(np.frombuffer(readable, np.uint8))
 
 
 def run(model: models.Pretrained, picture: np.ndarray) -> list[np.ndarray]:

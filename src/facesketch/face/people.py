@@ -1,0 +1,140 @@
+"""Finds each sitter's mask: the selfie model near the head, the pose model for the body and among others.
+
+Lengths are in eye distances, and `unit` is one in a grid's pixels.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from facesketch.face import selfie
+from facesketch.face.landmarks import Face
+from facesketch.face.mask import Layer
+from facesketch.face.matting import by_colour, guided_filter, in_one_piece
+from facesketch.face.owners import nearest, owners
+from facesketch.face.pose import Pose, fit_pose
+from facesketch.imaging.arrays import Mask, Points
+from facesketch.imaging.geometry import Grid, Pyramid, apply, blur, bounds, corners, scale_of, smoothstep
+
+_NEAR = 5.5  # from the nose: all that a portrait's frame can show
+_BODY = 14.0  # how far to the side a body can reach
+_UNIT = 36  # of the grid on which a mask is refined; it is finished at twice that
+_MOST_PIXELS, _MOST_OWNER_PIXELS = 250_000, 1_000_000
+
+
+class Matte(NamedTuple):
+    mask: Layer
+    sureness: Layer  # that the body is there
+
+
+class People:
+    """The people of one photo. Unless they are wanted `whole`, masks end a little past the shoulders."""
+
+    def __init__(self, photo: Pyramid, faces: list[Face], chosen: list[Face], whole: bool) -> None:
+        self._photo, self._whole, self._chosen = photo, whole, chosen
+        self._faces = [face for face in faces if any(self._can_touch(face, own) for own in chosen)]
+        self._poses: dict[Face, Pose] = {}
+
+    def matte(self, face: Face) -> Matte:
+        reach = _around([face], _NEAR)
+        views = selfie.near_views(self._photo, face, self._part(reach))
+        pose = self._pose(face) if self._needs_pose(face, views) else None
+        if pose and self._whole:
+            reach = np.vstack([reach, pose.reach])
+        grid = self._grid(reach, face.eye_distance, _MOST_PIXELS)
+        photo, unit = self._photo.view(grid), face.eye_distance * scale_of(grid.from_photo)
+        rough, core = self._rough(face, views, pose, grid), face.silhouette(grid)
+        mask, doubt = by_colour(photo, np.maximum(rough, core)), 4 * rough * (1 - rough)
+        if len(self._faces) > 1:
+            left_out = self._owned(grid, ~np.isin(self._owners[1], self._numbers(*self._chosen)))
+            doubt = np.maximum(doubt, mask * left_out)
+            mask *= self._owned(grid, self._owners[1] == self._numbers(face))
+        anchors = (core > 0.5) | (pose.distance(grid) < 0.9 if pose else False)
+        mask = in_one_piece(np.maximum(mask, core), anchors, unit)
+        fine = grid.resized(2)
+        mask = guided_filter(photo, mask, max(1, round(unit / 10)), self._photo.view(fine))
+        mask = np.maximum(smoothstep(blur(mask, 0.8), 0.2, 0.8), face.silhouette(fine))
+        sureness = self._sureness(face, doubt, grid, unit)
+        return Matte(Layer(mask * self._short_of_edge(fine, 3), fine), Layer(sureness, grid))
+
+    def share(self, face: Face, grid: Grid) -> Mask:
+        if len(self._chosen) < 2:
+            return Layer.whole().on(grid)
+        return self._owned(grid, self._nearest_chosen == self._numbers(face))
+
+    def _can_touch(self, one: Face, other: Face) -> bool:
+        reach = (_BODY if self._whole else _NEAR) * (one.eye_distance + other.eye_distance)
+        return bool(np.linalg.norm(one.centre - other.centre) < reach)
+
+    def _needs_pose(self, face: Face, views: list[Layer]) -> bool:
+        room = np.abs(corners(self._photo.size) - face.centre).max() / face.eye_distance
+        return len(self._faces) > 1 or not views or (self._whole and room > _NEAR + 0.5)
+
+    def _pose(self, face: Face) -> Pose:
+        if face not in self._poses:
+            others = [each for each in self._faces if each is not face and self._can_touch(each, face)]
+            self._poses[face] = fit_pose(self._photo, face, others)
+        return self._poses[face]
+
+    def _numbers(self, *faces: Face) -> list[int]:
+        return [self._faces.index(face) + 1 for face in faces]
+
+    def _part(self, points: Points) -> Grid:
+        return self._photo.grid().cropped(*bounds(points, self._photo.size))
+
+    def _grid(self, points: Points, eye_distance: float, most_pixels: int) -> Grid:
+        part = self._part(points)
+        return part.resized(min(_UNIT / eye_distance, (most_pixels / np.prod(part.size)) ** 0.5))
+
+    @cached_property
+    def _owners(self) -> tuple[Grid, np.ndarray]:
+        points = _around(self._chosen, 2.2 * _BODY if self._whole else _NEAR)
+        usual = float(np.median([face.eye_distance for face in self._chosen]))
+        grid = self._grid(points, 1.5 * usual, _MOST_OWNER_PIXELS)
+        return grid, owners(self._photo, [self._pose(face) for face in self._faces], grid)
+
+    @cached_property
+    def _nearest_chosen(self) -> np.ndarray:
+        labels = self._owners[1]
+        return nearest(labels * np.isin(labels, self._numbers(*self._chosen)))
+
+    def _owned(self, grid: Grid, where: np.ndarray) -> Mask:
+        return Layer(blur(where.astype(np.float32), 1.5), self._owners[0]).on(grid)
+
+    def _rough(self, face: Face, views: list[Layer], pose: Pose | None, grid: Grid) -> Mask:
+        """The models' masks of anyone at all, each weighted where it sees well."""
+        weights = [selfie.weight(view.grid, grid) for view in views]
+        masks = [view.on(grid) for view in views]
+        if pose:
+            body = smoothstep(face.distance(grid), 2.3, 3.8)
+            weights = [*(weight * (1 - 0.85 * body) for weight in weights), 0.3 + body]
+            near = (
+                each
+                for each in self._faces
+                if np.linalg.norm(each.centre - face.centre) < _BODY * face.eye_distance
+            )
+            masks.append(np.max([self._pose(each).on(grid) for each in near], axis=0))
+        return np.average(masks, axis=0, weights=np.add(weights, np.float32(1e-4)))
+
+    def _sureness(self, face: Face, doubt: Mask, grid: Grid, unit: float) -> Mask:
+        from_face = face.distance(grid)
+        cut = 1 - grid.inside(self._photo.size, grid.from_photo, feather=1.2 * unit)
+        sure = 1 - smoothstep(blur(doubt, 0.45 * unit), 0.35, 0.85)
+        sure *= self._short_of_edge(grid, 0.6 * unit) * (1 - cut * smoothstep(from_face, _NEAR, _NEAR + 2))
+        return 1 - (1 - sure) * smoothstep(from_face, 2.3, 3.3)
+
+    def _short_of_edge(self, grid: Grid, feather: float) -> Mask:
+        """Falls to 0 at those edges of a grid that the photo goes on past."""
+        start, _, end, _ = apply(grid.from_photo, corners(self._photo.size))
+        ramps = []
+        for axis, length in enumerate(grid.size):
+            ramp = smoothstep(np.arange(length), 1, feather)
+            ramps.append(
+                np.maximum(ramp, start[axis] > -0.501) * np.maximum(ramp[::-1], end[axis] < length - 0.499)
+            )
+        return np.outer(ramps[1], ramps[0])
+
+
+def _around(faces: list[Face], reach: float) -> Points:
+    return np.array([face.centre + side * reach * face.eye_distance for face in faces for side in (-1, 1)])
