@@ -14,7 +14,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
@@ -30,7 +30,7 @@ _SPARE = 12  # photos before and after those that are measured
 
 
 def run() -> None:
-    for part in one_request, many_clients, batch, memory, cluster:
+    for part in one_request, kept_photo, interruption, many_clients, batch, memory, cluster:
         part()
 
 
@@ -70,6 +70,43 @@ def one_request(warm_up: int = 3) -> None:
     request, library = map(statistics.median, zip(*timed, strict=True))
     report("one request: seconds", request)
     report("one request, beside the library's call", request / library, at_most=1.15)
+
+
+def kept_photo(count: int = 10) -> None:
+    """What a click on the page costs: a first drawing, and then the same strokes in another colour."""
+
+    def time_both(photo: Path) -> list[float]:
+        kept = {
+            "photo_id": (None, client.post("/api/photos", files={"photo": photo.read_bytes()}).json()["id"])
+        }
+        return [
+            seconds(
+                lambda fields=fields: client.post("/api/draw", files=kept, data=fields).raise_for_status()
+            )
+            for fields in ({}, {"colour": "sepia", "paper_colour": "cream"})
+        ]
+
+    with _server() as client:
+        first, again = map(statistics.median, zip(*map(time_both, _portraits()[:count]), strict=True))
+    report("a kept photo, first drawing: seconds", first)
+    report("a kept photo, another colour and paper: seconds", again)
+
+
+def interruption() -> None:
+    slow = {"files": {"photo": _portraits()[0].read_bytes()}, "data": {"style": "pencil", "method": "gatys"}}
+    with ExitStack() as outliving:
+        with _server() as client:
+            waiting = outliving.enter_context(httpx.Client(timeout=300, trust_env=False))
+            lines = outliving.enter_context(
+                waiting.stream("POST", f"{client.base_url}api/draw/live", **slow)
+            ).iter_lines()
+            next(line for line in lines if '"progress"' in line)
+            start = time.perf_counter()
+        report(
+            "Ctrl-C during a slow drawing: seconds until the server is gone",
+            time.perf_counter() - start,
+            at_most=2,
+        )
 
 
 def many_clients(clients: int = 32, requests: int = 1000) -> None:
