@@ -1,18 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALLED := .venv/installed
+# Wheels only, so that set-up compiles nothing.
+INSTALL := $(BIN)/python -m pip install --quiet --only-binary :all:
 
 .PHONY: install demo test lint bench styles reproduce
 
-install: $(INSTALLED)
+install: .venv/all
 
-$(INSTALLED): pyproject.toml
+.venv/core: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("facesketch needs Python 3.15 or later: make PYTHON=python3.15")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --only-binary :all: -e ".[web,report,cluster,heic,dev]"
+	$(INSTALL) -e .
 	touch $@
 
-demo: install
+.venv/all: .venv/core
+	$(INSTALL) -e ".[all,heic,dev]"
+	touch $@
+
+demo: .venv/core
 	$(BIN)/facesketch draw src/facesketch/sample.png -o out/astronaut.sketch.png --overwrite
 
 test: install
@@ -24,7 +29,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# ONLY="neural network" runs those sections alone.
+# ONLY="drawing neural" runs those sections alone.
 bench: install
 	$(BIN)/python -m bench $(ONLY)
 

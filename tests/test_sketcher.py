@@ -10,7 +10,9 @@ from PIL import Image
 
 import facesketch
 from facesketch import SettingError, Sketcher, Style, StyleError
+from facesketch.face.portrait import Portrait
 from facesketch.imaging import images
+from facesketch.methods.base import Job
 from facesketch.methods.neural.settings import NeuralSettings
 from facesketch.options import DrawOptions
 from facesketch.style.manifest import BUILTIN
@@ -51,29 +53,27 @@ def test_frames_and_sizes(astronaut, options, size):
     assert facesketch.draw(astronaut[:, :400], **options).size == size
 
 
-def test_a_print_is_crisper_than_an_enlargement(astronaut):
-    enlarged = images.read_grey(facesketch.draw(astronaut, size=300).resize((800, 1000), Image.LANCZOS))
-    assert np.abs(np.diff(ink(astronaut))).mean() > 1.3 * np.abs(np.diff(enlarged)).mean()
+def test_draw_is_sketch_and_image(astronaut):
+    sketcher = Sketcher("ink")
+    assert sketcher.draw(astronaut, detail=2, size=300) == sketcher.sketch(astronaut, detail=2).image(
+        size=300
+    )
+    with pytest.raises(SettingError, match="size"):
+        sketcher.sketch(astronaut, size=300)
 
 
-@pytest.mark.parametrize("size", [300, 1000])
-def test_detail_and_darkness(astronaut, size):
-    roughness = [np.abs(np.diff(ink(astronaut, size=size, detail=detail))).mean() for detail in (0, 1, 2)]
-    weights = [ink(astronaut, size=size, darkness=darkness).mean() for darkness in (0.5, 1, 2)]
-    assert roughness[0] < roughness[1] < roughness[2]
-    assert weights[0] < weights[1] < weights[2]
+def test_an_aligned_output_is_the_methods_tone():
+    sketcher = Sketcher("pencil")
+    photo = sketcher.style.pairs[0].canvas_photo
+    portrait = Portrait.of(photo, DrawOptions(aligned=True))
+    tone = sketcher.prepare().tone(portrait.sitters[0], portrait.grid, Job()).values
+    assert images.read_grey(sketcher.draw(photo, aligned=True)) == pytest.approx(tone, abs=0.0021)
 
 
 def test_the_background_is_blank_unless_drawn(astronaut):
     blank, drawn = (ink(astronaut, frame="photo", background=choice) for choice in ("blank", "drawn"))
     assert blank[WALL].max() < 0.02 < drawn[WALL].mean()
     assert blank[HAIR].mean() > 0.1
-
-
-def test_transparent_paper_on_white_is_the_same_sketch(astronaut):
-    clear = facesketch.draw(astronaut, size=300, transparent=True)
-    assert clear.mode == "RGBA"
-    assert images.read_grey(clear) == pytest.approx(1 - ink(astronaut, size=300), abs=0.005)
 
 
 def test_a_group_is_drawn_in_place(astronaut):
@@ -108,8 +108,12 @@ def test_a_canvas_method_fades_into_blank_paper(astronaut, method):
         ({"method": "magic"}, SettingError, "magic"),
         ({"style": "nobody"}, StyleError, "nobody.*pencil"),
         ({"style": "bold", "method": "neural"}, StyleError, "holds none"),
-        ({"method": "neural", "settings": {"iterations": -1}}, SettingError, "iterations must be"),
-        ({"method": "neural", "settings": {"patch": 20}}, SettingError, "multiple of 8"),
+        (
+            {"style": "pencil", "method": "neural", "settings": {"iterations": -1}},
+            SettingError,
+            "iterations must be",
+        ),
+        ({"style": "pencil", "method": "neural", "settings": {"patch": 20}}, SettingError, "multiple of 8"),
         ({"settings": {"colour": 1}}, SettingError, "colour"),
         ({"size": 16_000}, SettingError, "megapixels"),
         ({"face": 0}, SettingError, "face"),

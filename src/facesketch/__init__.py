@@ -14,23 +14,24 @@ from facesketch.errors import (
     SettingError,
     StyleError,
 )
-lazy from facesketch.gallery.gallery import Gallery
-lazy from facesketch.sketcher import Sketcher, draw
-lazy from facesketch.style.style import Style
-
-__version__ = "0.2.0"
+lazy from facesketch.batch.batch import Batch
+lazy from facesketch.batch.drawing import Outcome
 lazy from facesketch.evaluation.errors import EvaluationError, LeakError, StudyError
 lazy from facesketch.evaluation.evaluate import Report, evaluate
 lazy from facesketch.evaluation.plan import Plan
 lazy from facesketch.evaluation.scoring import Scores, score, score_files
+lazy from facesketch.gallery.gallery import Gallery
 lazy from facesketch.imaging import images
 lazy from facesketch.nets.models import download
 lazy from facesketch.render.drawing import Drawing
+lazy from facesketch.sketcher import Sketcher, draw
 lazy from facesketch.style.strokes import StrokeSettings
+lazy from facesketch.style.style import Style
 lazy from facesketch.training.api import TrainingResult, train_style
 
 __all__ = [
     "SAMPLE",
+    "Batch",
     "ClusterError",
     "Drawing",
     "EvaluationError",
@@ -42,6 +43,7 @@ __all__ = [
     "MissingExtraError",
     "ModelError",
     "NoFaceError",
+    "Outcome",
     "OutputError",
     "Plan",
     "Report",
@@ -61,6 +63,8 @@ __all__ = [
     "score_files",
     "train_style",
 ]
+
+__version__ = "0.2.0"
 
 SAMPLE = Path(__file__).with_name("sample.png")
 """A photo to try things on: NASA's public-domain portrait of Eileen Collins."""

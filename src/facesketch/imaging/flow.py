@@ -37,12 +37,17 @@ class LineIntegral:
     def __call__(self, picture: np.ndarray, distances: Iterable[float]) -> np.ndarray:
         """Each pass reaches further from the last one's result, so a stroke bends with the flow."""
         for distance in distances:
-            places = (cv2.scaleAdd(self._step, side, self._here) for side in (distance, -distance))
-            ahead, behind = (
-                cv2.remap(picture, at, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT) for at in places
-            )
-            picture = cv2.addWeighted(ahead + behind, 0.3, picture, 0.4, 0)
+            picture = cv2.addWeighted(cv2.add(*self._either_side(picture, distance)), 0.3, picture, 0.4, 0)
         return picture
+
+    def median(self, picture: np.ndarray, distances: Iterable[float]) -> np.ndarray:
+        """Along the flow, which takes out whatever thin thing crosses it."""
+        around = [side for distance in distances for side in self._either_side(picture, distance)]
+        return np.median([picture, *around], axis=0)
+
+    def _either_side(self, picture: np.ndarray, distance: float) -> list[np.ndarray]:
+        places = (cv2.scaleAdd(self._step, side, self._here) for side in (distance, -distance))
+        return [cv2.remap(picture, at, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT) for at in places]
 
 
 def noise(size: Size, grain: float, seed: int, length: float = 0, angle: float = 0) -> np.ndarray:

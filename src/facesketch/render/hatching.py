@@ -12,6 +12,7 @@ from facesketch.style.strokes import StrokeSettings
 
 _PATCH = 12  # strokes that the hand makes without moving on
 _POINTS = 15
+_OVERLAP = 1.15  # of the patches, less what the strokes lose by tapering
 _TURNS = 0, -1, 0.3, 1.4, -0.6, 0.8, -1.5  # of each layer, in the style's `crossing`
 _PEN_SHARES = np.resize([0.35, 0.75], _PATCH)  # as the tone pales, a pen drops every other stroke
 
@@ -23,7 +24,7 @@ def hatching(
     Both pictures are `step` times coarser than the page."""
     page = size_of(wanted)[0] * step, size_of(wanted)[1] * step
     spacing = pencil.width * (3.8 if pencil.pen else 2.7)
-    layer = firm_deposit(pencil) * pencil.width / spacing
+    layer = firm_deposit(pencil) * pencil.width / spacing * (1 if pencil.pen else _OVERLAP)
     calm = masked_blur(wanted, (wanted > 0.3 * layer).astype(np.float32), 7 / step) if pencil.pen else wanted
     laid = []
     for index, turn in enumerate(_TURNS):

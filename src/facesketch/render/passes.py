@@ -30,8 +30,9 @@ def marks_for(
     """Half of the work is done on a second thread, with random numbers of its own."""
     if pencil.pen:
         pencil = replace(pencil, pressure=1, smudge=0)
-    # The hand makes shorter strokes on a small face, though the pencil stays as wide.
-    pencil, aside = pencil.scaled(length=min(1, regions.unit) ** 0.5), rng.spawn(1)[0]
+    # The hand makes shorter strokes on a small face, and less detail takes a blunter pencil.
+    pencil = _held(pencil, 1.35 ** (1 - regions.options.detail), min(1, regions.unit) ** 0.5, 1)
+    aside = rng.spawn(1)[0]
     with ThreadPoolExecutor(1) as thread:
         finding, flow = thread.submit(open_eyes, regions), thread.submit(hair_flow, regions, aside)
         target = Target(regions, tone_of(), finding.result(), pencil)

@@ -37,7 +37,7 @@ def darkness_of(layers: Layers, size: Size) -> np.ndarray:
         band = size[0], min(rows, size[1] - top)
         marks = deposit(layers.strokes, band, pencil.width, scale, (0, -top), layers.pigments)
         if pencil.pen and layers.pigments is None:  # ink has an edge, however large it is shown
-            marks = ((marks - 0.45) * np.float32(max(1, pencil.width * scale / 3)) + 0.45).clip(0)
+            marks = ((marks - 0.35) * max(1, pencil.width * scale / 2.5) + 0.35).clip(0)
         marks += cv2.warpAffine(
             layers.smudge,
             (shift(0, -top) @ resizing(layers.page, size))[:2],

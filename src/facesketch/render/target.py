@@ -12,6 +12,7 @@ from facesketch.render.hair import locks
 from facesketch.render.outlines import outlines
 from facesketch.render.paper import deposit_for
 from facesketch.render.regions import COARSE, Regions
+from facesketch.render.teeth import even_teeth
 from facesketch.style.strokes import StrokeSettings
 
 _DEEPEST_SKIN, _DEEPEST_SHADOW, _DEEPEST_CLOTH = 0.4, 0.8, 0.7  # lines must still show through each
@@ -24,6 +25,7 @@ class Target:
         self._regions, self._eyes, self._pencil = regions, eyes, pencil
         to_page = tone.grid.to(regions.page)
         fine = warp(deposit_for(1 - tone.values), to_page, regions.page.size, fill=0)
+        teeth = even_teeth(regions, fine)
         self._whole = regions.down(fine)
         self._lines = _lines(regions, fine, self._whole, scale_of(to_page))
         self._rest = np.maximum(self._whole - regions.down(self._lines), 0)
@@ -31,7 +33,7 @@ class Target:
         self._kept = regions.coverage * regions.options.darkness
         if regions.options.background == "drawn":
             self._kept *= 0.55 + 0.45 * regions.person
-        self._clear = self._kept * (1 - 0.9 * _teeth(regions))
+        self._clear = self._kept * (1 - 0.88 * teeth)
         # The skin's shading runs on under the features, which add only what is darker.
         around = masked_blur(self._broad, 1 - regions.features, regions.pixels(14))
         self._raised = np.maximum(self._broad - around, 0) * regions.features
@@ -51,7 +53,9 @@ class Target:
         """In a box of the page, with what only the photo's full resolution shows where there is graphite."""
         regions, brightness = self._regions, self._regions.fine_brightness[box]
         detail = (blur(brightness, 4 * regions.unit) - blur(brightness, 0.6 * regions.unit)).clip(-0.4, 0.4)
-        gain = regions.up(regions.options.detail * smoothstep(regions.blur(self._whole, 2), 0.02, 0.3))
+        drawn = smoothstep(regions.blur(self._whole, 2), 0.02, 0.3)
+        mouth = smoothstep(regions.part(anatomy.MOUTH, soft=4), 0.1, 0.5)
+        gain = regions.up(regions.options.detail * drawn * (1 - 0.8 * mouth))
         kept = regions.up(regions.features * self._clear)
         for eye in self._eyes:
             kept[eye.box] *= 1 - smoothstep(blur(eye.opening, 0.08 * eye.radius), 0.2, 0.7)
@@ -92,7 +96,7 @@ def _lines(regions: Regions, fine: np.ndarray, whole: np.ndarray, blur_width: fl
     cheeks = smoothstep(regions.blur(regions.face, 9), 0.8, 0.98)
     crowded = opened(regions.blur(coarse, 5), regions.pixels(30)) * (1 - regions.face)
     faintest = 0.03 + 0.04 * cheeks + 0.16 * regions.under_eyes + 2.5 * crowded + 0.15 * floor * regions.face
-    faintest = faintest * (1 - features) * np.float32(2 ** (1.3 * (1 - regions.options.detail))) + 0.01
+    faintest = faintest * (1 - features) * np.float32(2 ** (1.6 * (1 - regions.options.detail))) + 0.01
     firm = smoothstep(cv2.dilate(coarse, np.ones((3, 3))) / faintest, 0.4, 2.2)
     seen = 0.15 + 0.85 * np.maximum(regions.face, regions.edges)
     within_hair = smoothstep(regions.blur(regions.hair, 9), 0.8, 0.98)
@@ -104,7 +108,7 @@ def _lines(regions: Regions, fine: np.ndarray, whole: np.ndarray, blur_width: fl
 
 def _broad(regions: Regions, tone: np.ndarray, deepest: float) -> np.ndarray:
     """The tone without its noise and blemishes, and with the skin's darkness if the method left that out."""
-    broad = np.maximum(guided_filter(tone, regions.brightness, regions.pixels(5), 0.05), 0)
+    broad = np.maximum(guided_filter(tone, regions.brightness, regions.pixels(8 - 3 * regions.options.detail), 0.05), 0)
     broad *= 1 - 0.4 * regions.under_eyes * (1 - smoothstep(broad, 0.4, 0.8))
     face = broad[regions.face > 0.5]
     missing = deepest * regions.sitter.skin_darkness - np.quantile(face, 0.3) if face.size else 0
@@ -114,18 +118,3 @@ def _broad(regions: Regions, tone: np.ndarray, deepest: float) -> np.ndarray:
         drawn = np.maximum(np.maximum(regions.face, brow), smoothstep(broad, 0.05, 0.25))  # hair stays darker
         broad += float(missing) * unlit * regions.person * np.maximum(drawn, regions.blur(regions.alike, 3))
     return broad
-
-
-def _teeth(regions: Regions) -> np.ndarray:
-    """One light shape: what is bright between the lips, across the gaps."""
-    mouth = regions.part(anatomy.MOUTH, soft=1.5)
-    inside = mouth > 0.8
-    if inside.sum() < 12 * regions.pixels(4) ** 2:
-        return np.zeros_like(mouth)
-    whiteness = regions.light - 1.2 * regions.hue[..., 0].clip(0)
-    whitest = float(np.quantile(whiteness[inside], 0.9))
-    if whitest < 0.45:
-        return np.zeros_like(mouth)
-    bright = smoothstep(whiteness, 0.5 * whitest, 0.75 * whitest) * mouth
-    across = np.ones((1, 1 + 2 * max(1, round(regions.pixels(5)))), np.uint8)
-    return regions.blur(cv2.morphologyEx(bright, cv2.MORPH_CLOSE, across), 1.2) * smoothstep(mouth, 0.3, 0.9)
