@@ -7,40 +7,61 @@ from typing import Annotated
 
 import typer
 
-from facesketch.cli.common import Device, Json, Seed, print_table, say
-from facesketch.errors import OutputError, SettingError
+from facesketch.cli.common import Device, Json, Seed, print_name, print_table, say
+from facesketch.errors import FacesketchError, OutputError, SettingError
 from facesketch.style import manifest
 lazy from facesketch.imaging.images import PICTURE_SUFFIXES
 lazy from facesketch.style.style import Style
 lazy from facesketch.training.api import train_style
 lazy from facesketch.training.options import TrainingOptions
+lazy from facesketch.training.preview import preview_path, style_preview, write_preview
 
 app = typer.Typer(help="Build, train and list styles.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @app.command()
 def build(
-    photos: Annotated[Path, typer.Argument(help="A folder of photos.")],
-    sketches: Annotated[Path, typer.Argument(help="A folder of one artist's sketches of them.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The style file to write.")],
+    photos: Annotated[Path | None, typer.Argument(help="A folder of photos.")] = None,
+    sketches: Annotated[
+        Path | None, typer.Argument(help="A folder of one artist's sketches of them.")
+    ] = None,
+    drawings: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Instead: one artist's portraits, with no photos.")
+    ] = None,
     aligned: Annotated[
         bool, typer.Option("--aligned", help="All are on the 200×250 canvas already.")
     ] = False,
     licence: Annotated[str, typer.Option(help="The terms to record in the file.")] = manifest.OWN_LICENCE,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
+    preview: Annotated[
+        Path | None, typer.Option(help="The sheet that shows what was learned. Default: FILE.preview.png.")
+    ] = None,
 ) -> None:
-    """Pair two folders by file name, align the pairs and store them as a style."""
-
+    """Make a style that draws at once, from pairs of photos and sketches or from drawings alone."""
     if output.is_dir() or output.suffix.lower() in PICTURE_SUFFIXES:
         raise SettingError(f"{output} names a folder or a picture; name a style file, such as mine.style")
     if output.exists() and not overwrite:
         raise OutputError(f"{output} exists; --overwrite replaces it, and any training in it")
-    style = Style.from_folders(photos, sketches, aligned)
+    preview = preview_path(output, preview)
+    if photos and sketches and not drawings:
+        style = Style.from_folders(photos, sketches, aligned)
+    elif drawings and not (photos or aligned):
+        style = Style.from_drawings(drawings)
+    else:
+        raise SettingError(
+            "give either PHOTOS and SKETCHES, which may be --aligned, or --drawings FOLDER alone"
+        )
     for path, reason in style.skipped.items():
         say(f"left out {path}: {reason}")
-    dataclasses.replace(style, name=output.stem, licence=licence).save(output)
-    say(f"{len(style.pairs)} pairs, {len(style.skipped)} left out")
-    print(output)
+    dataclasses.replace(style, name=output.stem, licence=licence).save(output, overwrite)
+    say(f"{len(style.sketches)} {'drawings' if drawings else 'pairs'}, {len(style.skipped)} left out")
+    print_name(output)
+    try:
+        write_preview(preview, style_preview(style))
+        say(f"The preview is {preview}")
+    except FacesketchError as error:  # the style itself is whole
+        say(f"no preview was made: {error}")
 
 
 @app.command()
@@ -69,7 +90,7 @@ def train(
     result = train_style(file, **vars(options), device=device, preview=preview)
     say(result.verdict)
     say(f"Licence: {result.style.licence}")
-    print(result.path)
+    print_name(result.path or file)
 
 
 @app.command("list")

@@ -29,6 +29,9 @@ _OWN = {
         "One pass of the style's trained network", "network.method:Network", False, needs_weights="network"
     ),
     "lines": Row("Lines and shading from the photo alone; nothing is learned", "lines:Lines", False),
+    "histogram": Row(
+        "The photo's own lines and shading, matched to the artist's drawings", "histogram:Histogram", False
+    ),
     "guided": Row(
         "neural, with the network's drawing as a prior",
         "guided.method:Guided",

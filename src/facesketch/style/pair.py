@@ -80,10 +80,21 @@ def _face(picture: images.Picture) -> Face | None:
     return largest_face(faces) if faces else None
 
 
+def drawn_face(drawing: Grey) -> Face:
+    """The detector knows photos, so faint outlines get a second look, thickened and shaded."""
+    if face := _face(drawing):
+        return face
+    ink, reach = 1 - drawing, max(size_of(drawing)) / 250
+    shaded = blur(ink, reach) + 2 * blur(ink, 4 * reach)
+    if face := _face(1 - (shaded / (np.quantile(shaded, 0.99) + 0.05)).clip(0, 1)):
+        return face
+    raise NoFaceError("no face was found in the drawing")
+
+
 def _alignment(photo: Rgb, sketch: Grey) -> tuple[Transform, Transform]:
-    in_photo, in_sketch = _face(photo), _face(sketch)
-    if in_photo is None or in_sketch is None:
-        raise NoFaceError(f"no face was found in the {'photo' if in_photo is None else 'sketch'}")
+    if (in_photo := _face(photo)) is None:
+        raise NoFaceError("no face was found in the photo")
+    in_sketch = drawn_face(sketch)
 
     def to_canvas(face: Face, picture: np.ndarray) -> Transform:
         already = size_of(picture) == CANVAS and np.abs(face.eyes - CANVAS_EYES).max() < _ON_CANVAS

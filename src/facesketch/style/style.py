@@ -1,4 +1,4 @@
-"""A style: building it from folders, and reading and writing its file."""
+"""A style, and the ways to get one."""
 
 import hashlib
 import io
@@ -8,26 +8,24 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from facesketch.errors import ImageError, NoFaceError, StyleError
 from facesketch.imaging import images
-from facesketch.runtime import progress
 from facesketch.runtime.files import replacing
 from facesketch.style import file, manifest
 from facesketch.style.builtin import STYLES
 from facesketch.style.pair import Crop, Pair
-from facesketch.style.pairing import pair_folders
 from facesketch.style.strokes import StrokeSettings
+lazy from facesketch.style import building
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Style:
-    """One artist's pairs, and whatever was trained from them. `dataclasses.replace` makes a changed copy."""
+    """One artist's pictures and pencil, and what was trained. `dataclasses.replace` makes a changed copy."""
 
     name: str
     pairs: Sequence[Pair] = ()
     description: str = ""
     licence: str = manifest.OWN_LICENCE
-    method: str = "neural"  # the one used when none is asked for
+    method: str = "histogram"  # the one used when none is asked for
     weights: Mapping[str, bytes] = field(default_factory=dict)  # safetensors, by method
     inherited: Sequence[str] = ()  # fingerprints of pairs that it learned from but does not hold
     skipped: Mapping[Path, str] = field(default_factory=dict)  # files that building left out, and why
@@ -42,24 +40,18 @@ class Style:
         cls, photos: str | os.PathLike[str], sketches: str | os.PathLike[str], aligned: bool = False
     ) -> Style:
         """Pair two folders by file name, and align each pair unless `aligned`."""
-        if Path(photos).resolve() == Path(sketches).resolve():
-            raise StyleError(f"photos and sketches need a folder each, but both are {photos}")
-        pairing = pair_folders(Path(photos), Path(sketches))
-        if len(pairing.pairs) > manifest.MAX_PAIRS:
-            raise StyleError(f"{photos} has more than the limit of {manifest.MAX_PAIRS} pairs")
-        pairs, failed = [], {}
-        for photo, sketch in progress.track(pairing.pairs, "Reading pairs"):
-            name, culprit = photo.relative_to(photos).as_posix(), sketch
-            try:
-                drawing, culprit = images.read_grey(sketch), photo
-                pairs.append(Pair.of(name, images.read_photo(photo), drawing, aligned))
-            except (ImageError, NoFaceError) as error:
-                failed[culprit] = str(error)
-        if not pairs:
-            reason = next((f"{path}: {why}" for path, why in failed.items()), "no file names match")
-            raise StyleError(f"{photos} and {sketches} hold no usable pair ({reason})")
-        skipped = dict.fromkeys(pairing.unpaired, "it has no partner") | failed
-        return cls(Path(sketches).resolve().name, pairs, skipped=skipped)
+        return cls(
+            Path(sketches).resolve().name, **building.from_pairs(Path(photos), Path(sketches), aligned)
+        )
+
+    @classmethod
+    def from_drawings(
+        cls, drawings: str | os.PathLike[str] | Mapping[str, images.Picture], name: str = ""
+    ) -> Style:
+        """From an artist's portraits with no photos: a folder of them, or pictures by their names."""
+        if isinstance(drawings, Mapping):
+            return cls(name or "drawings", **building.from_drawings(drawings))
+        return cls(name or Path(drawings).resolve().name, **building.from_folder(Path(drawings)))
 
     @classmethod
     def load(cls, style: str | os.PathLike[str]) -> Style:
@@ -70,14 +62,19 @@ class Style:
         learned = file.read(path, builtin=True) if path.exists() else {}
         return cls(**{**learned, **STYLES[style], "name": style})
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        with replacing(Path(path)) as temporary:
+    def save(self, path: str | os.PathLike[str], overwrite: bool = True) -> None:
+        with replacing(Path(path), overwrite=overwrite) as temporary:
             file.write(self, temporary)
 
     def to_bytes(self) -> bytes:
         """The file that `save` writes."""
         file.write(self, content := io.BytesIO())
         return content.getvalue()
+
+    @property
+    def sketches(self) -> list[Crop]:
+        """All that the artist drew: the pairs' sketches, and then the drawings."""
+        return [*(pair.sketch for pair in self.pairs), *self.drawings]
 
     @property
     def fingerprints(self) -> list[str]:

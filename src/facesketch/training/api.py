@@ -11,7 +11,7 @@ from statistics import fmean
 from facesketch.errors import NoFaceError, SettingError
 from facesketch.imaging import images
 from facesketch.runtime import extras, progress
-from facesketch.runtime.files import replacing
+from facesketch.runtime.files import OutputExistsError, replacing
 from facesketch.sketcher import Sketcher
 from facesketch.style import manifest
 from facesketch.style.style import Style
@@ -122,11 +122,11 @@ def _saved(result: TrainingResult, replaceable: bytes | None) -> TrainingResult:
             if path.exists() and _digest(path) != replaceable:  # at the last moment before the rename
                 raise _Changed
         return result
-    names = (
-        path.with_stem(f"{path.stem}-trained{number if number > 1 else ''}") for number in itertools.count(1)
-    )
-    beside = next(name for name in names if not os.path.lexists(name))
-    result.style.save(beside)
+    for number in itertools.count(1):
+        beside = path.with_stem(f"{path.stem}-trained{number if number > 1 else ''}")
+        with suppress(OutputExistsError):
+            result.style.save(beside, overwrite=False)
+            break
     why = "is as it was" if replaceable is None else "was changed meanwhile, and is left as it is"
     return TrainingResult(result.style, f"{result.verdict} {path} {why}; the new style is {beside}.", beside)
 
