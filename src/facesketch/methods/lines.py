@@ -9,7 +9,7 @@ from facesketch.face.scene import FLOOR, Scene
 from facesketch.imaging.arrays import Grey, Mask
 from facesketch.imaging.filters import guided_filter, masked_blur
 from facesketch.imaging.flow import LineIntegral, edge_flow
-from facesketch.imaging.geometry import Grid, apply, blur, bounds, smoothstep
+from facesketch.imaging.geometry import Grid, apply, blur, bounds, scale_of, size_of, smoothstep
 from facesketch.methods.base import Job, Method, Tone
 
 _FACE_RANGE = 0.19  # of log brightness, between the lit and the shaded skin of a well-modelled face
@@ -27,9 +27,9 @@ class Lines(Method):
         person = np.ones_like(light) if job.background else scene.person
         brightness = cv2.log(np.minimum(light, 2.5) + 3 * FLOOR) - np.float32(np.log(1 + 3 * FLOOR))
         stressed = brightness - _features(sitter, grid, brightness, hue, unit)
-        paper = _shading(stressed, person, scene.oval, _neck(scene, hue, unit), unit) * _lines(
-            brightness, hue, unit
-        )
+        paper = _shading(
+            stressed, person, scene.oval, _neck(scene, hue, unit), _cloth(scene, job), unit
+        ) * _lines(light, hue, max(unit, 0.8 * scale_of(grid.from_photo)))
         return Tone(1 - (1 - paper) * smoothstep(person, 0.1, 0.5), grid)
 
 
@@ -63,7 +63,14 @@ def _neck(scene: Scene, hue: np.ndarray, unit: float) -> Mask:
     return alike * smoothstep(y, 175, 200) * (1 - smoothstep(np.abs(x - 100), 30, 50)) * scene.oval.max()
 
 
-def _shading(brightness: np.ndarray, person: Mask, face: Mask, neck: Mask, unit: float) -> Grey:
+def _cloth(scene: Scene, job: Job) -> Mask:
+    """All that is neither head nor hair."""
+    if job.hair is None or not scene.oval.any():
+        return np.zeros_like(scene.oval)
+    return smoothstep(scene.places()[1], 175, 215) * (1 - cv2.resize(job.hair, size_of(scene.oval)))
+
+
+def _shading(brightness: np.ndarray, person: Mask, face: Mask, neck: Mask, cloth: Mask, unit: float) -> Grey:
     """The forms of a face are drawn as fully in flat light as in harsh, and a shadow over half of it is
     drawn lighter than the forms within that."""
     forms = guided_filter(brightness, brightness, 2.5 * unit, 0.08)
@@ -78,14 +85,18 @@ def _shading(brightness: np.ndarray, person: Mask, face: Mask, neck: Mask, unit:
         modelled -= np.float32(0.7 * lit + 0.3 * middle)
         modelled += (gain - 1) * 0.25 * np.tanh(modelled / 0.25)  # eyes and brows stay as dark as they are
         depth += on_face * (modelled - depth)
-    # Pale hair and white clothes are lighter than any skin, and have their forms too.
-    depth = np.maximum(depth, 0.9 * (masked_blur(forms, person, 9 * unit) - forms) * (1 - on_face)).clip(0)
+    # Pale hair, and clothes that are white or black, have their forms too.
+    folds = masked_blur(forms, person * (1 - face), 12 * unit) - forms
+    depth = np.maximum(depth, 1.1 * folds * (1 - on_face)).clip(0)
+    depth += cloth * (0.42 * np.tanh(depth / 0.42) * (1 + 3 * folds.clip(-0.2, 0.15)) - depth)
     return cv2.exp(-1.45 * depth * depth / (depth + 0.22))
 
 
-def _lines(brightness: np.ndarray, hue: np.ndarray, unit: float) -> np.ndarray:
-    reddened = brightness - 0.7 * hue[..., 0]  # lips may differ from skin in colour alone
+def _lines(light: np.ndarray, hue: np.ndarray, unit: float) -> np.ndarray:
+    reddened = (
+        cv2.log(np.minimum(light, 2.5) + 2 * FLOOR) - 0.7 * hue[..., 0]
+    )  # lips may differ from skin in colour alone
     valleys = blur(reddened, 2 * unit) - blur(reddened, 0.7 * unit)
     valleys = LineIntegral(edge_flow(reddened, 2.5 * unit))(valleys, (unit, 2 * unit, 3 * unit))
     valleys = np.maximum(valleys, 0)
-    return cv2.exp(-6 * valleys * smoothstep(valleys, 0.004, 0.03))
+    return cv2.exp(-5.5 * valleys * smoothstep(valleys, 0.004, 0.03))

@@ -29,10 +29,12 @@ def contours(lines: np.ndarray, unit: float, pencil: StrokeSettings) -> Strokes:
     paths, live = paths[live.any(axis=1)], live[live.any(axis=1)]
     steady = smoothed(live, 1.6)[..., None]  # the ends stay where they are
     paths += (smoothed(paths * live[..., None], 1.6) / (steady + 1e-6) - paths) * steady**4
-    amounts = smoothed(sample(blur(lines, 3 * unit), paths), 1.5).clip(0) * (8 * unit * pencil.contour)
+    amounts = smoothed(sample(blur(lines, 3 * unit), paths), 1.5).clip(0) * (
+        8 * max(unit, unit**0.25) * pencil.contour
+    )
     if pencil.pen:
         return _gone_over(paths, live * (amounts + 1e-3) / pencil.width, pencil.width)
-    widths = pencil.width * min(1, unit) ** 0.5 * 0.6 + 0.7 * np.minimum(amounts, 12) ** 0.75
+    widths = pencil.width * 0.6 + 0.7 * np.minimum(amounts, 12) ** 0.75
     return Strokes.along(paths, live * np.minimum(amounts / widths, 2), widths, Stage.OUTLINE, 3).tapered(
         0.08, 0.15
     )

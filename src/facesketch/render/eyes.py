@@ -13,7 +13,7 @@ from facesketch.render.strokes import Stage, Strokes
 from facesketch.render.tracing import sample, sample_points
 from facesketch.style.strokes import StrokeSettings
 
-_SHUT, _NARROWEST = 0.16, 26  # height over width; width in the page's units
+_SHUT, _NARROWEST = 0.16, 16  # height over width; width in the page's units
 _LEAST_CONTRAST = 0.14  # in log brightness, between white and iris; behind sunglasses or hair there is less
 _DIMMEST_WHITE = -0.6  # in log brightness, against lit skin
 _LID_POINTS = 25
@@ -51,7 +51,7 @@ def open_eyes(regions: Regions) -> list[OpenEye]:
         y, x = np.mgrid[box]
         away = np.hypot(x - centre[0], y - centre[1]) / radius
         iris, white = (brightness[box][(opening > 0.9) & part] for part in (away < 0.85, away > 1.1))
-        if eye.openness < _SHUT or min(iris.size, white.size) < 12:
+        if eye.openness < _SHUT or min(iris.size, white.size) < 5:
             continue
         level, whitest = float(np.median(iris)), float(np.quantile(white, 0.8))
         if whitest - level < _LEAST_CONTRAST / 2 or whitest < _DIMMEST_WHITE - 0.35:

@@ -12,7 +12,7 @@ from facesketch.style.strokes import StrokeSettings
 
 _PATCH = 12  # strokes that the hand makes without moving on
 _POINTS = 15
-_OVERLAP = 1.15  # of the patches, less what the strokes lose by tapering
+_OVERLAP = 1.05  # of the patches, less what the strokes lose by tapering
 _TURNS = 0, -1, 0.3, 1.4, -0.6, 0.8, -1.5  # of each layer, in the style's `crossing`
 _PEN_SHARES = np.resize([0.35, 0.75], _PATCH)  # as the tone pales, a pen drops every other stroke
 
@@ -56,7 +56,7 @@ def patches(
     """Paths that cover a page at `angle` degrees, and N×1 factors for how hard each is pressed."""
     radius, heading = np.hypot(*page) / 2, np.exp(-1j * np.radians(angle))
     rows = np.arange(-radius, radius, spacing * _PATCH)[:, None]
-    pitch = length * (1.08 - 0.28 * looseness)
+    pitch = length * (1.06 - 0.16 * looseness)
     columns = np.arange(-radius - length, radius, pitch) + rng.uniform(0, length, rows.shape)
     centres = (heading * (columns + 1j * rows)).ravel()
     centres = centres[(abs(centres.real) < page[0] / 2 + length) & (abs(centres.imag) < page[1] / 2 + length)]
@@ -69,11 +69,11 @@ def patches(
 
     rank = np.arange(_PATCH, dtype=np.float32)[:, None] - (_PATCH - 1) / 2
     t = np.linspace(-0.5, 0.5, _POINTS, dtype=np.float32)
-    lengths = 1.1 * length * np.exp(by_patch(0.1) + by_stroke(0.13))
+    lengths = 1.1 * length * np.exp(by_patch(0.05) + by_stroke(0.13))
     along = lengths * t + rank * spacing * by_patch(0.5) + length * by_stroke(0.07)
     arc = (t * t - 0.1) * (0.12 * looseness + by_patch(0.05))  # about the wrist
     across = (rank + by_stroke(0.13)) * spacing + lengths * (t * by_stroke(0.018) + arc)
     places = (centres + complex(*page) / 2).astype(np.complex64)[:, None, None]
-    paths = places + np.complex64(heading) * np.exp(1j * by_patch(0.05)) * (along + 1j * across)
+    paths = places + np.complex64(heading) * np.exp(1j * by_patch(0.035)) * (along + 1j * across)
     force = np.exp(by_patch(0.08) + by_stroke(0.16))
     return paths.astype(np.complex64).view(np.float32).reshape(-1, _POINTS, 2), force.reshape(-1, 1)

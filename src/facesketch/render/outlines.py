@@ -20,16 +20,16 @@ def outlines(regions: Regions, tone: np.ndarray, lines: np.ndarray) -> np.ndarra
     if regions.mesh is None:
         return np.zeros_like(tone)
     reach = np.ones((1 + 2 * round(regions.pixels(6)),) * 2, np.uint8)
-    bare = 1 - smoothstep(cv2.dilate(tone * regions.coverage, reach), 0.15, 0.45)
-    unlined = 1 - smoothstep(cv2.dilate(lines, reach), 0.08, 0.25)
-    return np.maximum(_figure(regions) * bare, _face(regions, regions.mesh) * unlined * regions.coverage)
+    unlined = 1 - smoothstep(cv2.dilate(lines * regions.coverage, reach), 0.1, 0.35)
+    figure = _figure(regions) * (1 + 1.5 * regions.blur(tone * regions.coverage, 6).clip(0, 0.6))
+    return np.maximum(figure, _face(regions, regions.mesh) * regions.coverage) * unlined
 
 
 def _figure(regions: Regions) -> np.ndarray:
     """It closes a lit cheek or a white shirt that would melt into the paper. Hair ends in strands instead."""
     rim = regions.blur(smoothstep(regions.blur(regions.person, 5), 0.45, 0.65), 2.2)
     hairless = 1 - smoothstep(regions.blur(regions.hair, 10), 0.08, 0.3)
-    return smoothstep(4 * rim * (1 - rim), 0.55, 1) * (0.06 + 0.24 * regions.edges) * hairless * regions.fade
+    return smoothstep(4 * rim * (1 - rim), 0.55, 1) * (0.13 + 0.2 * regions.edges) * hairless * regions.fade
 
 
 def _face(regions: Regions, mesh: Points) -> np.ndarray:

@@ -85,10 +85,11 @@ def _features(
     wanted = np.maximum(whole - blur(laid, 1), 0)
     rubbed = blur(wanted, 1) * pencil.smudge
     sharp = min(0.7, 1.8 / pencil.width)
-    pencils = [_held(pencil, sharp, length * unit / pencil.length, 1.4) for length in (30, 20, 12)]
+    lengths = (34, 26) if pencil.pen else (30, 20, 12)
+    pencils = [_held(pencil, sharp, length * unit / pencil.length, 1.4) for length in lengths]
     flow, faintest = edge_flow(whole, 3 * unit), 0.17 if pencil.pen else 0.04
     strokes, missing = strands(wanted - rubbed, flow, 1, pencils, faintest, Stage.FEATURES, rng)
-    smudge[box] += rubbed + min(1, 1.5 * pencil.smudge) * blur(missing, 1)
+    smudge[box] += rubbed + min(1, 1.5 * pencil.smudge / min(1, unit)) * blur(missing, min(1, unit))
     return strokes.moved(left, top)
 
 

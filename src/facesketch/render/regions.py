@@ -32,8 +32,6 @@ class Regions:
         self.x, self.y = self.scene.places()
         self.person = smoothstep(self.scene.person, 0.3, 0.7)
         self.coverage = portrait.coverage(sitter, self.grid)
-        if self.options.background == "blank":
-            self.coverage = self.coverage * smoothstep(self.blur(self.scene.person, 2), 0.15, 0.5)
         self.fade = portrait.fade(sitter, self.grid)
         grey = cv2.cvtColor(sitter.photo.view(page), cv2.COLOR_RGB2GRAY)
         self.fine_brightness = cv2.log(
@@ -148,6 +146,7 @@ class Regions:
         hanging = smoothstep(self.blur(cv2.magnitude(*cv2.split(self.structure[1])), 12), 0.002, 0.006)
         ragged = 12 * value_noise(self.grid.size, self.pixels(14), np.random.default_rng(0), stretch=8)
         likely = smoothstep(alike, 0.2, 0.6) * np.maximum(hanging, 1 - smoothstep(self.y + ragged, 195, 270))
+        likely *= 1 - smoothstep(self.y + ragged, 300, 400)
         likely *= 1 - smoothstep(self.blur(self.structure[1][..., 0], 12), 0.001, 0.005)
         _, labels = cv2.connectedComponents((likely * self.person > 0.3).astype(np.uint8))
         joined = np.bincount(labels[beside], minlength=labels.max() + 1) > 0

@@ -57,7 +57,11 @@ def strands(
         eagerness = 0.8 + 2.5 * pencil.pressure
         pressures = rng.lognormal(0, 0.3, each) * pressure * np.tanh(smoothed(need, 2) * eagerness / pressure)
         new = Strokes.along(
-            paths, live * pressures, width * rng.uniform(0.8, 1.25, each), stage, max(3, steps // 3)
+            paths,
+            live * pressures,
+            width * rng.uniform(0.8, 1.25, each),
+            stage,
+            max(5 if pencil.pen else 3, steps // 3),
         )
         laid.append(new.in_pen(width) if pencil.pen else new.tapered(0.25, 0.35))
         missing -= deposit(laid[-1], size_of(missing), width, 1 / step)

@@ -83,7 +83,7 @@ class Target:
         away = smoothstep(cv2.magnitude(regions.x - 100, regions.y - 135), 70, 190)
         return (
             _DEEPEST_SHADOW * np.tanh(plain / _DEEPEST_SHADOW) * skin * (1 - 0.85 * regions.down(whites)),
-            _DEEPEST_CLOTH * np.tanh(calm / _DEEPEST_CLOTH) * (1 - skin) * (1 - 0.35 * away),
+            _DEEPEST_CLOTH * np.tanh(calm / _DEEPEST_CLOTH) * (1 - skin) * (1 - 0.25 * away),
         )
 
 
@@ -108,7 +108,9 @@ def _lines(regions: Regions, fine: np.ndarray, whole: np.ndarray, blur_width: fl
 
 def _broad(regions: Regions, tone: np.ndarray, deepest: float) -> np.ndarray:
     """The tone without its noise and blemishes, and with the skin's darkness if the method left that out."""
-    broad = np.maximum(guided_filter(tone, regions.brightness, regions.pixels(8 - 3 * regions.options.detail), 0.05), 0)
+    broad = np.maximum(
+        guided_filter(tone, regions.brightness, regions.pixels(8 - 3 * regions.options.detail), 0.05), 0
+    )
     broad *= 1 - 0.4 * regions.under_eyes * (1 - smoothstep(broad, 0.4, 0.8))
     face = broad[regions.face > 0.5]
     missing = deepest * regions.sitter.skin_darkness - np.quantile(face, 0.3) if face.size else 0
