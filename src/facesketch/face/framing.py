@@ -9,7 +9,7 @@ import numpy as np
 from facesketch.face.landmarks import Face
 from facesketch.face.mask import Layer
 from facesketch.imaging.arrays import Mask, Points, Size, Transform
-from facesketch.imaging.geometry import Grid, apply, coordinates, corners, shift, smoothstep
+from facesketch.imaging.geometry import Grid, Pyramid, apply, coordinates, shift, smoothstep
 
 SIZES: dict[str, Size] = {"portrait": (800, 1000), "square": (1000, 1000), "round": (1000, 1000)}
 _HEIGHT, _EYE_LINE = 6.0, 0.44  # of a portrait, unless the hair needs more; the eyes' share of the way down
@@ -33,14 +33,14 @@ def head_outline(face: Face, mask: Layer | None = None) -> Points:
     return np.vstack(points)
 
 
-def portrait_frame(photo: Size, face: Face, outline: Points) -> Grid:
+def portrait_frame(photo: Pyramid, face: Face, outline: Points) -> Grid:
     """Head and shoulders, further back for a turned head or a tall hat."""
     turn, unit, shape = (
         face.quarter_turn,
         face.eye_distance,
         np.divide(SIZES["portrait"], SIZES["portrait"][1]),
     )
-    start, end = _box(turn, corners(photo))
+    start, end = _box(turn, photo.corners)
     held = _box(turn, outline[_within(photo, outline)])
     low, high = held[0] - _MARGIN * unit, held[1] + _MARGIN * unit
     usual = _HEIGHT * unit * (1 + 0.3 * np.sin(np.radians(face.yaw)) ** 2)
@@ -57,13 +57,13 @@ def portrait_frame(photo: Size, face: Face, outline: Points) -> Grid:
     return Grid(SIZES["portrait"], _fitted(corner, size, SIZES["portrait"]) @ turn)
 
 
-def avatar_frame(photo: Size, faces: list[Face], outline: Points, frame: str) -> Grid:
+def avatar_frame(photo: Pyramid, faces: list[Face], outline: Points, frame: str) -> Grid:
     """A square around the heads, large enough that a round frame holds them too."""
     turn, unit = faces[0].quarter_turn, max(face.eye_distance for face in faces)
     points = apply(turn, outline[_within(photo, outline)])
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     radius = np.linalg.norm(points - middle, 2 if frame == "round" else np.inf, axis=1).max()
-    side = max(2 * (radius + 1.3 * _MARGIN * unit), min(_LEAST_AVATAR * unit, max(photo)))
+    side = max(2 * (radius + 1.3 * _MARGIN * unit), min(_LEAST_AVATAR * unit, max(photo.grid().size)))
     return Grid(SIZES[frame], _fitted(middle - side / 2, (side, side), SIZES[frame]) @ turn)
 
 
@@ -72,22 +72,22 @@ def middle_square(photo: Size) -> Grid:
     return Grid(SIZES["square"], _fitted(np.subtract(photo, side) / 2 - 0.5, (side, side), SIZES["square"]))
 
 
-def vignette(frame: Grid, photo: Size, unit: float, round_frame: bool, grid: Grid) -> Mask:
+def vignette(frame: Grid, photo: Pyramid, unit: float, round_frame: bool, grid: Grid) -> Mask:
     """Fades out at the frame's edge and where the photo ends. `unit` is an eye distance on the grid."""
     width, height = frame.size
     x, y = coordinates(shift(0.5 - width / 2, 0.5 - height / 2) @ grid.to(frame), grid.size)
-    fade = grid.inside(photo, grid.from_photo, _EDGE_FADE * unit)
+    fade = photo.on(grid, _EDGE_FADE * unit)
     if round_frame:
         return fade * (1 - smoothstep(cv2.magnitude(x, y) / (width / 2), 0.9, 0.99))
     # The shoulders end in an oval, as an artist lets them, and not along the photo's straight edge.
-    bottom = np.clip(apply(frame.from_photo, corners(photo))[:, 1].max() - height / 2, height / 4, height / 2)
+    bottom = np.clip(apply(frame.from_photo, photo.corners)[:, 1].max() - height / 2, height / 4, height / 2)
     across, down = np.abs(x) / np.float32(0.56 * width), np.maximum(y, 0) / np.float32(bottom)
     oval = 1 - smoothstep(across * across * across + down * down * down, 0.5, 1.1)
     return fade * oval * grid.inside(frame.size, frame.to(grid), _EDGE_FADE * unit)
 
 
-def _within(photo: Size, points: Points) -> np.ndarray:
-    inside = ((points >= -0.5) & (points <= photo)).all(axis=1)
+def _within(photo: Pyramid, points: Points) -> np.ndarray:
+    inside = ((points >= photo.corners[0]) & (points <= photo.corners[2])).all(axis=1)
     return inside if inside.any() else ~inside
 
 

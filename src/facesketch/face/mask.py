@@ -4,16 +4,15 @@ import numpy as np
 
 from facesketch.errors import ImageError
 from facesketch.face.landmarks import Face
-from facesketch.imaging.arrays import Mask, Size
+from facesketch.imaging.arrays import Mask, Points, Size
 from facesketch.imaging.geometry import CANVAS, Grid, Pyramid, resizing, size_of
 
 
 class Layer:
-    """A mask and the grid that it lies on. Past the grid, its edge goes on."""
+    """A mask on a grid. Past the grid its edge goes on, as far as any `limits` in the photo."""
 
-    def __init__(self, values: Mask, grid: Grid) -> None:
-        self.values, self.grid = values, grid
-        self._pyramid = Pyramid(values)
+    def __init__(self, values: Mask, grid: Grid, limits: Points | None = None) -> None:
+        self.grid, self._pyramid, self._limits = grid, Pyramid(values), limits
 
     @classmethod
     def whole(cls) -> Layer:
@@ -32,7 +31,8 @@ class Layer:
         return cls(mask.astype(np.float32, copy=False), Grid(size, resizing(photo, size)))
 
     def on(self, grid: Grid) -> Mask:
-        return self._pyramid.view(Grid(grid.size, self.grid.to(grid))).clip(0, 1)
+        seen = self._pyramid.view(Grid(grid.size, self.grid.to(grid))).clip(0, 1)
+        return seen if self._limits is None else seen * grid.between(self._limits, feather=1)
 
     def over(self, face: Face) -> float:
         """Its mean over a face."""

@@ -45,7 +45,8 @@ class People:
         grid = self._grid(reach, face.eye_distance, _MOST_PIXELS)
         photo, unit = self._photo.view(grid), face.eye_distance * scale_of(grid.from_photo)
         rough, core = self._rough(face, views, pose, grid), face.silhouette(grid)
-        mask, doubt = by_colour(photo, np.maximum(rough, core)), 4 * rough * (1 - rough)
+        mask = by_colour(photo, np.maximum(rough, core))
+        doubt = 4 * rough * (1 - rough) * (1 - smoothstep(blur(mask, 0.6 * unit), 0.75, 0.95))  # at the edge
         if len(self._faces) > 1:
             left_out = self._owned(grid, ~np.isin(self._owners[1], self._numbers(*self._chosen)))
             doubt = np.maximum(doubt, mask * left_out)
@@ -54,9 +55,10 @@ class People:
         mask = in_one_piece(np.maximum(mask, core), anchors, unit)
         fine = grid.resized(2)
         mask = guided_filter(photo, mask, max(1, round(unit / 10)), self._photo.view(fine))
-        mask = np.maximum(smoothstep(blur(mask, 0.8), 0.2, 0.8), face.silhouette(fine))
+        grain = max(0.8, 0.7 * scale_of(fine.from_photo))  # an enlarged photo's noise must not fray the edge
+        mask = np.maximum(smoothstep(blur(mask, grain), 0.25, 0.75), face.silhouette(fine))
         sureness = self._sureness(face, doubt, grid, unit)
-        return Matte(Layer(mask * self._short_of_edge(fine, 3), fine), Layer(sureness, grid))
+        return Matte(Layer(mask, fine, _limits(grid, corners(self._photo.size))), Layer(sureness, grid))
 
     def share(self, face: Face, grid: Grid) -> Mask:
         if len(self._chosen) < 2:
@@ -68,8 +70,13 @@ class People:
         return bool(np.linalg.norm(one.centre - other.centre) < reach)
 
     def _needs_pose(self, face: Face, views: list[Layer]) -> bool:
-        room = np.abs(corners(self._photo.size) - face.centre).max() / face.eye_distance
+        room = np.abs(self._photo.corners - face.centre).max() / face.eye_distance
         return len(self._faces) > 1 or not views or (self._whole and room > _NEAR + 0.5)
+
+    def _room_below(self, face: Face) -> float:
+        return float(
+            apply(face.quarter_turn, self._photo.corners - face.centre)[:, 1].max() / face.eye_distance
+        )
 
     def _pose(self, face: Face) -> Pose:
         if face not in self._poses:
@@ -81,7 +88,8 @@ class People:
         return [self._faces.index(face) + 1 for face in faces]
 
     def _part(self, points: Points) -> Grid:
-        return self._photo.grid().cropped(*bounds(points, self._photo.size))
+        own = self._photo.grid()
+        return own.cropped(*bounds(apply(own.from_photo, points), own.size))
 
     def _grid(self, points: Points, eye_distance: float, most_pixels: int) -> Grid:
         part = self._part(points)
@@ -107,7 +115,10 @@ class People:
         weights = [selfie.weight(view.grid, grid) for view in views]
         masks = [view.on(grid) for view in views]
         if pose:
-            body = smoothstep(face.distance(grid), 2.3, 3.8)
+            whole_figure = pose.trust * smoothstep(
+                np.array(self._room_below(face)), 6, 11
+            )  # what the pose model knows
+            body = smoothstep(face.distance(grid), 2.3, 3.8) * (0.4 + 0.6 * whole_figure)
             weights = [*(weight * (1 - 0.85 * body) for weight in weights), 0.3 + body]
             near = (
                 each
@@ -119,22 +130,19 @@ class People:
 
     def _sureness(self, face: Face, doubt: Mask, grid: Grid, unit: float) -> Mask:
         from_face = face.distance(grid)
-        cut = 1 - grid.inside(self._photo.size, grid.from_photo, feather=1.2 * unit)
+        cut = 1 - self._photo.on(grid, feather=1.2 * unit)
         sure = 1 - smoothstep(blur(doubt, 0.45 * unit), 0.35, 0.85)
-        sure *= self._short_of_edge(grid, 0.6 * unit) * (1 - cut * smoothstep(from_face, _NEAR, _NEAR + 2))
+        sure *= grid.between(_limits(grid, self._photo.corners), 0.6 * unit) * (
+            1 - cut * smoothstep(from_face, _NEAR, _NEAR + 2)
+        )
         return 1 - (1 - sure) * smoothstep(from_face, 2.3, 3.3)
-
-    def _short_of_edge(self, grid: Grid, feather: float) -> Mask:
-        """Falls to 0 at those edges of a grid that the photo goes on past."""
-        start, _, end, _ = apply(grid.from_photo, corners(self._photo.size))
-        ramps = []
-        for axis, length in enumerate(grid.size):
-            ramp = smoothstep(np.arange(length), 1, feather)
-            ramps.append(
-                np.maximum(ramp, start[axis] > -0.501) * np.maximum(ramp[::-1], end[axis] < length - 0.499)
-            )
-        return np.outer(ramps[1], ramps[0])
 
 
 def _around(faces: list[Face], reach: float) -> Points:
     return np.array([face.centre + side * reach * face.eye_distance for face in faces for side in (-1, 1)])
+
+
+def _limits(grid: Grid, photo: Points) -> Points:
+    """A grid's two corners in the photo, but far off on the sides where these corners end it too."""
+    ends = apply(np.linalg.inv(grid.from_photo), corners(grid.size))[::2]
+    return np.where(np.abs(ends - photo[::2]) < 0.1, [[-1e6], [1e6]], ends)

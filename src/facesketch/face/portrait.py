@@ -10,6 +10,7 @@ from facesketch.face.detection import find_faces, largest_face
 from facesketch.face.exposure import Exposure
 from facesketch.face.landmarks import Face
 from facesketch.face.mask import Layer
+from facesketch.face.panels import panels
 from facesketch.face.people import People
 from facesketch.face.sitter import Sitter
 from facesketch.imaging.arrays import Mask, Rgb
@@ -57,11 +58,18 @@ class Portrait:
         elif options.face == "none":
             faces, sitters = [], [Sitter.whole(Exposure(photo).levelled)]
         else:
-            sitters = _sitters(photo, faces, _chosen(faces, options.face, given), options)
+            chosen = _chosen(faces, options.face, given)
+            # A drawn background and a given mask may well cross a collage's seams.
+            parts = [(photo, faces)] if given or options.background == "drawn" else panels(photo, faces)
+            found = {
+                each.face: each for part, held in parts for each in _sitters(part, held, chosen, options)
+            }
+            sitters = [found[face] for face in chosen]
         if given:
             for sitter in sitters:
                 sitter.mask = given
-        return cls(sitters[0].photo, faces, sitters, _frame(sitters, options), options, bool(given))
+        evened = photo.toned(sitters[0].photo.table)
+        return cls(evened, faces, sitters, _frame(evened, sitters, options), options, bool(given))
 
     def coverage(self, sitter: Sitter, grid: Grid) -> Mask:
         """How much of a sitter's drawing reaches the paper."""
@@ -80,8 +88,8 @@ class Portrait:
         frame, zoom = self.options.frame, sitter.zoom(grid)
         if frame == "round" or (sitter.face and frame != "photo"):
             unit = EYE_DISTANCE * zoom if sitter.face else 1
-            fade = fade * framing.vignette(self.grid, self.photo.size, unit, frame == "round", grid)
-            on_paper = grid.inside(self.photo.size, grid.from_photo, feather=3 * zoom)
+            fade = fade * framing.vignette(self.grid, sitter.photo, unit, frame == "round", grid)
+            on_paper = sitter.photo.on(grid, feather=3 * zoom)
             fade = np.maximum(fade, on_paper * (2 * blur(sitter.oval(grid), 4 * zoom)).clip(max=1))
         return fade
 
@@ -102,6 +110,9 @@ class Portrait:
 
 
 def _sitters(photo: Pyramid, faces: list[Face], chosen: list[Face], options: DrawOptions) -> list[Sitter]:
+    """Those of the chosen who are among these faces."""
+    if not (chosen := [face for face in chosen if face in faces]):
+        return []
     exposure = Exposure(photo)
     skins = [exposure.skin(face) for face in chosen]
     evened = exposure.evened(skins)
@@ -112,8 +123,7 @@ def _sitters(photo: Pyramid, faces: list[Face], chosen: list[Face], options: Dra
     return sitters
 
 
-def _frame(sitters: list[Sitter], options: DrawOptions) -> Grid:
-    photo = sitters[0].photo
+def _frame(photo: Pyramid, sitters: list[Sitter], options: DrawOptions) -> Grid:
     if options.aligned or options.frame == "photo":
         return photo.grid()
     heads = {sitter.face: framing.head_outline(sitter.face, sitter.mask) for sitter in sitters if sitter.face}
@@ -121,8 +131,8 @@ def _frame(sitters: list[Sitter], options: DrawOptions) -> Grid:
         return framing.middle_square(photo.size)
     faces, outline = list(heads), np.vstack(list(heads.values()))
     if options.frame == "portrait":
-        return framing.portrait_frame(photo.size, faces[0], outline)
-    return framing.avatar_frame(photo.size, faces, outline, options.frame)
+        return framing.portrait_frame(sitters[0].photo, faces[0], outline)
+    return framing.avatar_frame(photo, faces, outline, options.frame)
 
 
 def _chosen(faces: list[Face], choice: str, mask: Layer | None) -> list[Face]:

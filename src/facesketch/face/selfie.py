@@ -31,7 +31,7 @@ def near_views(photo: Pyramid, face: Face, around: Grid) -> list[Layer]:
     upright = face.quarter_turn @ around.from_photo
     low, high = np.sort(apply(face.quarter_turn, corners(around.size)[::2]), axis=0)
     wide = Grid(head.size, shift(-0.5, -0.5) @ np.diag([*INPUT / (high - low), 1]) @ shift(*-low) @ upright)
-    if max(photo.size) < _CLOSE_UP * face.eye_distance:  # the model wants something around a head
+    if max(photo.grid().size) < _CLOSE_UP * face.eye_distance:  # the model wants something around a head
         return [Layer(np.maximum(segment(photo.view(head)), segment(photo.view(head, fill=0))), head)]
     views = (Layer(segment(photo.view(view)), view) for view in (head, wide))
     return [view for view in views if view.over(face) > 0.6]

@@ -72,7 +72,7 @@ class Sitter:
         """A head-and-shoulders crop for a thumbnail. It spares the mask, and so may cut tall hair."""
         if self.face is None:
             return self.photo.grid()
-        return portrait_frame(self.photo.size, self.face, head_outline(self.face)).resized(0.3)
+        return portrait_frame(self.photo, self.face, head_outline(self.face)).resized(0.3)
 
     def oval(self, grid: Grid) -> Mask:
         """The face from the forehead to the chin."""

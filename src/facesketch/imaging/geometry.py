@@ -124,9 +124,14 @@ class Grid:
 
     def inside(self, source: Size, to_grid: Transform, feather: float) -> Mask:
         """1 well inside a picture laid on this grid, falling to 0 at its edge over `feather` pixels."""
-        u, v = coordinates(shift(0.5, 0.5) @ np.linalg.inv(to_grid), self.size)
-        depth = np.minimum(np.minimum(u, source[0] - u), np.minimum(v, source[1] - v))
-        return smoothstep(depth * scale_of(to_grid), 0, feather)
+        return Grid(self.size, to_grid).between(corners(source)[::2], feather)
+
+    def between(self, limits: Points, feather: float) -> Mask:
+        """The same for the rectangle between two corners in the photo."""
+        u, v = coordinates(np.linalg.inv(self.from_photo), self.size)
+        (left, top), (right, bottom) = limits.astype(np.float32)
+        depth = cv2.min(cv2.min(u - left, right - u), cv2.min(v - top, bottom - v))
+        return smoothstep(depth * np.float32(scale_of(self.from_photo)), 0, feather)
 
 
 class Pyramid:
@@ -134,13 +139,21 @@ class Pyramid:
 
     def __init__(self, photo: np.ndarray) -> None:
         self.size = size_of(photo)
+        self.box = 0, 0, *self.size  # the part that is seen: left, top, right, bottom
         self._levels = {0: photo}
-        self._table: np.ndarray | None = None
+        self.table: np.ndarray | None = None
 
     def toned(self, table: np.ndarray | None) -> Pyramid:
         """The same pixels, seen through a 256×3 look-up table in place of any earlier one."""
         other = copy.copy(self)
-        other._table = table
+        other.table = table
+        return other
+
+    def within(self, left: int, top: int, right: int, bottom: int) -> Pyramid:
+        """A part of the photo as if there were no more, in the same coordinates."""
+        other, (x, y) = copy.copy(self), self.box[:2]
+        other.box = left, top, right, bottom
+        other._levels = {0: self._levels[0][top - y : bottom - y, left - x : right - x]}
         return other
 
     def _level(self, index: int) -> np.ndarray:
@@ -151,13 +164,21 @@ class Pyramid:
         return self._levels[index]
 
     def view(self, grid: Grid, fill: float | None = None) -> np.ndarray:
-        halvings = min(-np.log2(scale_of(grid.from_photo) * 0.75), np.log2(min(self.size)))
+        halvings = min(-np.log2(scale_of(grid.from_photo) * 0.75), np.log2(min(size_of(self._levels[0]))))
         index = max(0, int(halvings))
-        to_photo = resizing((1, 1), (2**index, 2**index))
+        to_photo = shift(*self.box[:2]) @ resizing((1, 1), (2**index, 2**index))
         seen = warp(self._level(index), grid.from_photo @ to_photo, grid.size, fill)
-        return seen if self._table is None else cv2.LUT(seen, self._table[None])
+        return seen if self.table is None else cv2.LUT(seen, self.table[None])
 
     def grid(self, longest: int | None = None) -> Grid:
         """The photo's own grid, shrunk if it has a side longer than `longest`."""
-        own = Grid(self.size, np.eye(3))
-        return own.resized(min(1, longest / max(self.size))) if longest else own
+        own = Grid(self.size, np.eye(3)).cropped(*self.box)
+        return own.resized(min(1, longest / max(own.size))) if longest else own
+
+    @property
+    def corners(self) -> Points:
+        return corners(self.grid().size) + self.box[:2]
+
+    def on(self, grid: Grid, feather: float) -> Mask:
+        """1 where a grid is well inside the photo, falling to 0 at its edge."""
+        return grid.between(self.corners[::2], feather)
