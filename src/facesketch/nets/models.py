@@ -211,4 +211,3 @@ FACE_EMBEDDING = Pretrained(
 # What `download` fetches: for every installation, and for one with the neural extra.
 CORE = (FACE_DETECTOR, FAR_FACE_DETECTOR, FACE_LANDMARKS, PERSON_MASK, IRIS_LANDMARKS, POSE_LANDMARKS)
 NEURAL = (*VGG["vgg16"].values(), DINOV2, LPIPS, FACE_EMBEDDING)
-DEFAULT_MODELS = (*CORE, *NEURAL)
