@@ -1,10 +1,7 @@
 """How firm a drawing's lines and strokes are, wherever exactly they fall."""
 
-import torch
 from torch import Tensor
 from torch.nn import functional
-
-from facesketch.imaging.arrays import Grey
 
 
 def gradient_magnitude(pictures: Tensor) -> Tensor:
@@ -14,10 +11,6 @@ def gradient_magnitude(pictures: Tensor) -> Tensor:
         across = turned[..., 2:] - turned[..., :-2]
         squares.append((3 * (across[..., :-2, :] + across[..., 2:, :]) + 10 * across[..., 1:-1, :]).square())
     return ((squares[0] + squares[1].mT) / 256 + 1e-5).sqrt()
-
-
-def gradient_magnitude_of(drawing: Grey) -> Grey:
-    return gradient_magnitude(torch.tensor(drawing)[None, None])[0, 0].numpy()
 
 
 def gradient_mismatch(a: Tensor, b: Tensor) -> Tensor:

@@ -1,1 +1,1 @@
-"""The neural method with the network's drawing as a prior."""
+"""The artist's own strokes on the network's likeness."""

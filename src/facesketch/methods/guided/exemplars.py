@@ -10,48 +10,43 @@ from facesketch.face.scene import Scene
 from facesketch.imaging.arrays import Grey
 from facesketch.imaging.geometry import blur
 from facesketch.imaging.optical_flow import moved, offsets
+from facesketch.methods.guided.strokes import roughness
 from facesketch.methods.network.inputs import channels
 from facesketch.methods.network.tiles import run_shifted
-from facesketch.methods.neural.bank import Bank
 from facesketch.methods.neural.matches import Matches, vote
-from facesketch.nets.edges import gradient_magnitude_of
 from facesketch.nets.unet import Runner
 from facesketch.runtime import progress
 from facesketch.style.cache import derived
 from facesketch.style.style import Style
 
-_VERSION = 1
+_VERSION = 2
 
 
 @dataclass(frozen=True)
-class Habits:
-    """How the artist's sketches of like patches differed from the network's drawings of them."""
+class Votes:
+    """How the artist drew like patches, and how that differed from the network's drawings of them."""
 
-    slopes: Grey  # how firm the artist's lines and strokes were
-    tones: np.ndarray  # how much lighter the artist drew
+    sketch: Grey
+    roughness: Grey
+    lighter: np.ndarray  # by how much the artist's tones were
     offsets: np.ndarray  # where the artist put things
 
 
-class MovedBank(Bank):
+class Exemplars:
     """Each pair is prepared from itself and the network alone, so any one may be left out."""
 
-    def __init__(self, style: Style, model: Runner, network: str, device: str) -> None:
-        super().__init__(style, network, device)
-        self.sketch_recipe = "moved", _VERSION, hashlib.sha256(style.weights["network"]).hexdigest()
-
+    def __init__(self, style: Style, model: Runner) -> None:
         def rows() -> Iterator[dict[str, np.ndarray]]:
             for pair in progress.track(style.pairs, "Laying the sketches on their photos"):
                 drawn = run_shifted(model, channels(Scene.aligned(pair.canvas_photo)))
                 field = offsets(drawn, pair.canvas_sketch)
                 sketch = moved(pair.canvas_sketch, field).clip(0, 1)
-                habits = np.dstack([gradient_magnitude_of(sketch), blur(sketch - drawn, 3), field])
-                yield {"sketch": sketch.astype(np.float16), "habits": habits.astype(np.float16)}
+                planes = sketch, roughness(sketch), blur(sketch - drawn, 3), field
+                yield {"planes": np.dstack(planes).astype(np.float16)}
 
-        self._moved = derived(style, self.sketch_recipe, rows)
+        weights = hashlib.sha256(style.weights["network"]).hexdigest()
+        self._planes = derived(style, ("moved", _VERSION, weights), rows)["planes"]
 
-    def sketch(self, index: int) -> Grey:
-        return self._moved["sketch"][index].astype(np.float32)
-
-    def habits(self, matches: Matches) -> Habits:
-        voted = vote(self._moved["habits"], matches.at_level(0), taper=True)
-        return Habits(voted[..., 0].copy(), voted[..., 1].copy(), blur(voted[..., 2:].copy(), 6))
+    def vote(self, matches: Matches) -> Votes:
+        sketch, rough, lighter, *field = np.moveaxis(vote(self._planes, matches, taper=True), 2, 0).copy()
+        return Votes(sketch, rough, lighter, blur(np.dstack(field), 6))

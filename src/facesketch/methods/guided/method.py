@@ -1,104 +1,86 @@
-"""`guided`: the neural method with the network's drawing as a prior."""
+"""`guided`: the artist's own strokes on the network's likeness."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch.nn import functional
 
 from facesketch.face.portrait import Sitter
+from facesketch.face.scene import Scene
 from facesketch.imaging.arrays import Grey, Rgb
+from facesketch.imaging.filters import masked_blur
 from facesketch.imaging.geometry import CANVAS, Grid, blur, smoothstep, warp
+from facesketch.imaging.images import to_grey
 from facesketch.imaging.optical_flow import moved
 from facesketch.methods.base import Job
-from facesketch.methods.canvas import CANVAS_FADE
-from facesketch.methods.guided.exemplars import MovedBank
-from facesketch.methods.guided.strokes import evened, with_strokes, within_dark
+from facesketch.methods.canvas import CANVAS_FADE, CanvasMethod
+from facesketch.methods.guided.exemplars import Exemplars
+from facesketch.methods.guided.strokes import Strokes, within_dark
+from facesketch.methods.network.inputs import channels
 from facesketch.methods.network.method import Network
 from facesketch.methods.network.tiles import run_shifted
-from facesketch.methods.neural.matches import vote
-from facesketch.methods.neural.method import Neural, Targets, on_clean_paper
-from facesketch.methods.neural.optimisation import optimise
-from facesketch.methods.neural.settings import NeuralSettings, SynthesisSettings
-from facesketch.nets.vgg import as_tensor
+from facesketch.methods.neural.bank import Bank
+from facesketch.methods.neural.local import ColumnSearch, usable_pairs
+from facesketch.methods.neural.losses import features_of
+from facesketch.methods.neural.settings import LAYERS, SearchSettings
 from facesketch.runtime.settings import setting, with_defaults
 from facesketch.style.style import Style
 
 
 @dataclass(frozen=True)
-class GuidedSettings(SynthesisSettings):
-    prior: float = setting(0.4, "The network's least share of the targets; exemplars have the rest.", 0, 1)
-    strokes: float = setting(0.75, "How rough the strokes are, where the exemplars' are 1.", 0, 2)
-    evenness: int = setting(5, "Steps that even out the strokes' pressure.", 0, 100)
+class GuidedSettings(SearchSettings):
+    prior: float = setting(0.5, "The network's least share of the tones; exemplars have the rest.", 0, 1)
+    strokes: float = setting(0.85, "How rough the strokes are, where the exemplars' are 1.", 0, 2)
     freehand: float = setting(0.6, "How far an aligned face takes on the artist's usual distortions.", 0, 1)
 
 
-class Guided(Network):
-    """On the canvas, the exemplars' voted features are mixed with those of the network's drawing.
-    Outside the canvas the network's drawing stays."""
+class Guided(Network, CanvasMethod):
+    """On the canvas, the exemplars' votes are mixed with the network's drawing, and given the artist's
+    strokes. Outside the canvas the network's drawing stays."""
 
-    finer_zooms = 2, 10 / 3  # the last is every pixel of an 800×1000 portrait
     Settings = with_defaults(
-        GuidedSettings,
-        metric="correlation",
-        patch=24,
-        stride=12,
-        radius=16,
-        neighbours=16,
-        iterations=4,
-        rate=0.012,
+        GuidedSettings, metric="correlation", patch=24, stride=12, radius=16, neighbours=16
     )
 
     def __init__(self, style: Style, settings: GuidedSettings, device: str = "cpu") -> None:
         super().__init__(style, settings, device)
-        self._bank = MovedBank(style, self.model, settings.network, device)
-        shared = {field.name: getattr(settings, field.name) for field in fields(SynthesisSettings)}
-        self._neural = Neural(style, NeuralSettings(**shared), device, self._bank)
+        self._search = ColumnSearch(Bank(style, settings.network, device), settings)
+        self._exemplars, self._strokes = Exemplars(style, self.model), Strokes(style)
 
-    def run(self, channels: np.ndarray) -> Grey:
-        return run_shifted(self.model, channels)
+    def run(self, inputs: np.ndarray) -> Grey:
+        return run_shifted(self.model, inputs)
+
+    def draw_canvas(self, photo: Rgb, job: Job) -> Grey:
+        prior = self.run(channels(Scene.aligned(photo), job.seed))
+        return self._redrawn(photo, prior, self.settings.freehand, job)
 
     def retouching(self, sitter: Sitter, drawing: Grey, grid: Grid, job: Job) -> np.ndarray:
         canvas = sitter.canvas
         prior = warp(drawing, grid.to(canvas), CANVAS, fill=1).clip(0, 1)
-        # A print's finer passes follow the photo, so there the exemplars must not move or erase a line.
+        # A print's finer strokes follow the photo, so there the exemplars must not move or erase a line.
         if sitter.aligned:
             change = self._redrawn(sitter.photo.view(canvas), prior, self.settings.freehand, job) - prior
         else:
-            change = self._redrawn(self._neural.in_studio(sitter), prior, 0, job) - prior
+            change = self._redrawn(self.in_studio(sitter), prior, 0, job) - prior
             change = _without_harm(change, prior) * CANVAS_FADE
         return warp(change, canvas.to(grid), grid.size, fill=0)
 
     def _redrawn(self, photo: Rgb, prior: Grey, freehand: float, job: Job) -> Grey:
-        neural, settings = self._neural, self.settings
-        matches = neural.match(photo, job)
-        habits = self._bank.habits(matches[-1])
-        prior = (prior + habits.tones).clip(0, 1)
+        settings = self.settings
+        maps = features_of(photo, LAYERS[1:], settings, self.device)
+        matches = self._search(maps, usable_pairs(self, job)).at_level(0)
+        votes = self._exemplars.vote(matches)
+        prior = (prior + votes.lighter).clip(0, 1)
         prior += within_dark(prior) * (blur(prior, 1.2) - prior)  # the artist's strokes come in their place
-        targets = self._mixed(neural.targets(matches), prior)
-        mean = targets.pixels
-        start = (mean + 0.45 * (mean - blur(mean, 2.5))).clip(0, 1)
-        drawing = optimise(neural.loss(photo, targets, job), start, settings, self.device, job.progress)
-        drawing += within_dark(mean) * (start - drawing)  # where the optimiser would invent a pattern
-        best = replace(matches[-1], sources=matches[-1].sources[:, :1].copy()).at_level(0)
-        drawn = vote(neural.sketches["pixels"], best, taper=True)[..., 0]
-        field = -freehand * habits.offsets
-        drawing, drawn, mean = (moved(each, field) for each in (drawing, drawn, mean))
-        wanted = settings.strokes * moved(habits.slopes, field)
-        drawing = with_strokes(drawing, drawn, wanted).clip(0, 1)
-        return on_clean_paper(evened(drawing, wanted, settings.evenness), mean, 0.2)
-
-    def _mixed(self, voted: Targets, prior: Grey) -> Targets:
         # Where the exemplars saw something else, such as hair for a shadow, the network has it all.
-        disputed = smoothstep(np.abs(blur(voted.pixels - prior, 3)), 0.08, 0.25)
-        share = self.settings.prior + (1 - self.settings.prior) * disputed
-        maps = {}
-        for layer, own in zip(voted.maps, self._neural.features(prior, tuple(voted.maps)), strict=True):
-            by_cell = functional.adaptive_avg_pool2d(
-                as_tensor(share, self.device), (own.shape[2], own.shape[3])
-            )
-            maps[layer] = torch.lerp(voted.maps[layer], own, by_cell)
-        return Targets(maps, voted.pixels + share * (prior - voted.pixels))
+        disputed = smoothstep(np.abs(blur(votes.sketch - prior, 3)), 0.08, 0.25)
+        drawing = prior + (1 - settings.prior) * (1 - disputed) * (votes.sketch - prior)
+        # The photo's own locks and sheen, which also lead the search to strokes that run their way.
+        grey = to_grey(photo)
+        light, hair = np.log(grey + 0.12), within_dark(np.maximum(drawing, grey))
+        drawing += 0.3 * hair * (blur(light, 0.7) - masked_blur(light, hair, 5)).clip(-0.25, 0.25)
+        drawing, wanted = (moved(each, -freehand * votes.offsets) for each in (drawing, votes.roughness))
+        job.progress(0.8, drawing.clip(0, 1))
+        return self._strokes.added(drawing, matches, wanted, settings.strokes).clip(0, 1)
 
 
 def _without_harm(change: np.ndarray, drawing: Grey) -> np.ndarray:

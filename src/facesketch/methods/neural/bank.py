@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from facesketch.imaging.arrays import Grey
 from facesketch.methods.neural.columns import columns, principal_axes
 from facesketch.nets.vgg import as_tensor, features, gram
 from facesketch.runtime import progress
@@ -37,13 +36,8 @@ def projected(column_map: Tensor, axes: np.ndarray) -> np.ndarray:
 class Bank:
     """Each part is made when it is first asked for. `side` is "photo" or "sketch"."""
 
-    sketch_recipe: object = None  # how `sketch` changes the artist's, for the cache
-
     def __init__(self, style: Style, network: str, device: str) -> None:
         self._style, self._network, self._device = style, network, device
-
-    def sketch(self, index: int) -> Grey:
-        return self._style.pairs[index].canvas_sketch
 
     def _features(self, picture: np.ndarray, layers: tuple[str, ...]) -> list[Tensor]:
         return features(as_tensor(picture, self._device), layers, self._network)
@@ -52,8 +46,8 @@ class Bank:
         """By layer, N×H×W×C in half precision. Sketches also have "pixels" and, by layer, "…_gram"."""
 
         def rows() -> Iterator[dict[str, np.ndarray]]:
-            for index, pair in enumerate(progress.track(self._style.pairs, f"Preparing {side} features")):
-                picture = pair.canvas_photo if side == "photo" else self.sketch(index)
+            for pair in progress.track(self._style.pairs, f"Preparing {side} features"):
+                picture = pair.canvas_photo if side == "photo" else pair.canvas_sketch
                 found = dict(zip(layers, self._features(picture, layers), strict=True))
                 row = {layer: cells(maps) for layer, maps in found.items()}
                 if side == "sketch":
@@ -61,7 +55,7 @@ class Bank:
                     row |= {f"{layer}_gram": gram(maps)[0].cpu().numpy() for layer, maps in found.items()}
                 yield {name: torch.from_numpy(values).half().numpy() for name, values in row.items()}
 
-        recipe = "vgg maps", _VERSION, self._network, side, layers, side == "sketch" and self.sketch_recipe
+        recipe = "vgg maps", _VERSION, self._network, side, layers
         return derived(self._style, recipe, rows)
 
     def columns(self, layers: tuple[str, ...], cosine: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -1,18 +1,39 @@
 """The fast search: exact, but only near each patch's own place, since the faces are aligned."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from facesketch.methods.base import Job, Method
 from facesketch.methods.neural import kernels
-from facesketch.methods.neural.columns import LEVEL
+from facesketch.methods.neural.bank import Bank, projected
+from facesketch.methods.neural.columns import LEVEL, columns
 from facesketch.methods.neural.matches import Matches, places_of, starts
-from facesketch.methods.neural.settings import NeuralSettings
+from facesketch.methods.neural.settings import LAYERS, SearchSettings
 
 SHORTLIST = 96
 _COARSE = 4  # cells to a side of the shortlist's cells
 _REGIONS = 4  # to a side of the canvas
+
+
+def usable_pairs(method: Method, job: Job) -> np.ndarray:
+    method.require_pairs(1, "the search", job)
+    return np.array([index for index in range(len(method.style.pairs)) if index != job.without])
+
+
+class ColumnSearch:
+    """The local search among a style's photos, given a photo's maps from conv2_1 on."""
+
+    def __init__(self, bank: Bank, settings: SearchSettings) -> None:
+        self._settings, self._cosine = settings, settings.metric == "correlation"
+        self._axes, photos = bank.columns(LAYERS[1:], self._cosine)
+        self._search = LocalSearch(photos)
+
+    def __call__(self, maps: Sequence[Tensor], exemplars: np.ndarray) -> Matches:
+        return self._search(projected(columns(maps, self._cosine), self._axes), exemplars, self._settings)
 
 
 class LocalSearch:
@@ -21,7 +42,7 @@ class LocalSearch:
         self._columns = columns
         self._coarse = torch.stack([_coarse(each) for each in columns]) if len(columns) > SHORTLIST else None
 
-    def __call__(self, query: np.ndarray, exemplars: np.ndarray, settings: NeuralSettings) -> Matches:
+    def __call__(self, query: np.ndarray, exemplars: np.ndarray, settings: SearchSettings) -> Matches:
         """The best patch of each exemplar within the radius, and of those the `neighbours` best."""
         size, stride = settings.patch >> LEVEL, max(1, settings.stride >> LEVEL)
         ys, xs = starts(query.shape[1], size, stride), starts(query.shape[2], size, stride)

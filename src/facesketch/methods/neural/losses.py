@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from facesketch.imaging.arrays import Grey
 from facesketch.methods.neural.optimisation import Loss
-from facesketch.methods.neural.settings import OptimiserSettings
+from facesketch.methods.neural.settings import FeatureSettings
 from facesketch.nets.vgg import as_tensor, features, gram
 
 # The paper's weights take pixels from 0 to 255, and ours pixels of unit deviation. Eq. 3 grows with the
@@ -18,7 +18,7 @@ _PIXEL_SCALE = 255 * 0.226
 
 
 def features_of(
-    picture: np.ndarray, layers: Sequence[str], settings: OptimiserSettings, device: str
+    picture: np.ndarray, layers: Sequence[str], settings: FeatureSettings, device: str
 ) -> list[Tensor]:
     """A fixed picture's maps in float32, whatever precision they were computed in."""
     found = features(as_tensor(picture, device), layers, settings.network, getattr(torch, settings.precision))
@@ -26,7 +26,7 @@ def features_of(
 
 
 def feature_loss(
-    settings: OptimiserSettings,
+    settings: FeatureSettings,
     targets: Mapping[str, tuple[float, Tensor]],
     grams: Mapping[str, Tensor],
     alpha: float,

@@ -14,9 +14,8 @@ from facesketch.methods.base import Job
 from facesketch.methods.canvas import CanvasMethod
 from facesketch.methods.neural import kernels
 from facesketch.methods.neural.aggregation import aggregate
-from facesketch.methods.neural.bank import Bank, cells, projected
-from facesketch.methods.neural.columns import columns
-from facesketch.methods.neural.local import LocalSearch
+from facesketch.methods.neural.bank import Bank, cells
+from facesketch.methods.neural.local import ColumnSearch, usable_pairs
 from facesketch.methods.neural.losses import feature_loss, features_of, tone_loss
 from facesketch.methods.neural.matches import Matches, vote
 from facesketch.methods.neural.optimisation import Loss, optimise
@@ -41,18 +40,14 @@ class Neural(CanvasMethod):
     Settings: ClassVar[type[Settings]] = NeuralSettings
     settings: NeuralSettings
 
-    def __init__(
-        self, style: Style, settings: NeuralSettings, device: str = "cpu", bank: Bank | None = None
-    ) -> None:
+    def __init__(self, style: Style, settings: NeuralSettings, device: str = "cpu") -> None:
         super().__init__(style, settings, device)
-        bank = bank or Bank(style, settings.network, device)
+        bank = Bank(style, settings.network, device)
         self.layers = tuple(LAYERS[level] for level in settings.levels)
-        self.cosine = settings.metric == "correlation"
         self.sketches = bank.maps("sketch", self.layers)
         self._gram_sums = {layer: self.sketches[f"{layer}_gram"].sum(0, np.float32) for layer in self.layers}
         if settings.search == "local":
-            self._axes, photo_columns = bank.columns(LAYERS[1:], self.cosine)
-            self.local = LocalSearch(photo_columns)
+            self._local = ColumnSearch(bank, settings)
         if settings.matches_by_layer:
             self._photos = bank.maps("photo", LAYERS)
 
@@ -62,16 +57,10 @@ class Neural(CanvasMethod):
     def features(self, picture: np.ndarray, layers: tuple[str, ...]) -> list[Tensor]:
         return features_of(picture, layers, self.settings, self.device)
 
-    def exemplars(self, job: Job) -> np.ndarray:
-        self.require_pairs(1, "the search", job)
-        return np.array([index for index in range(len(self.style.pairs)) if index != job.without])
-
     def match(self, photo: Rgb, job: Job) -> list[Matches]:
         """For each layer of the losses, the exemplar patches that stand for the photo's."""
-        settings, exemplars, maps = self.settings, self.exemplars(job), self.features(photo, LAYERS)
-        shared = None
-        if settings.search == "local":
-            shared = self.local(projected(columns(maps[1:], self.cosine), self._axes), exemplars, settings)
+        settings, exemplars, maps = self.settings, usable_pairs(self, job), self.features(photo, LAYERS)
+        shared = self._local(maps[1:], exemplars) if settings.search == "local" else None
         if shared and not settings.matches_by_layer:
             return [shared.at_level(level) for level in settings.levels]
         queries, banks = [cells(each) for each in maps], [self._photos[layer] for layer in LAYERS]
@@ -116,7 +105,7 @@ class Neural(CanvasMethod):
         grams = {}
         for layer, total in self._gram_sums.items():  # Eq. 5
             kept = total if job.without is None else total - self.sketches[f"{layer}_gram"][job.without]
-            grams[layer] = torch.from_numpy(kept / len(self.exemplars(job))).to(self.device)
+            grams[layer] = torch.from_numpy(kept / len(usable_pairs(self, job))).to(self.device)
         of_features = feature_loss(self.settings, weighted, grams, self.settings.alpha)
         if not self.settings.tone:
             return of_features
@@ -125,12 +114,12 @@ class Neural(CanvasMethod):
     def finish(self, photo: Rgb, targets: Targets, job: Job) -> Grey:
         loss, start = self.loss(photo, targets, job), self.start(photo, targets.pixels, job)
         drawing = optimise(loss, start, self.settings, self.device, job.progress)
-        return on_clean_paper(drawing, targets.pixels, 0.08) if self.settings.clean_paper else drawing
+        return _on_clean_paper(drawing, targets.pixels) if self.settings.clean_paper else drawing
 
 
-def on_clean_paper(drawing: Grey, voted: Grey, ink: float) -> Grey:
-    """Where the vote is blank it stays as it is. From this much `ink` on, the drawing has it all."""
-    return (voted + (drawing - voted) * smoothstep(1 - blur(voted, 1), 0.015, ink)) / _PAPER
+def _on_clean_paper(drawing: Grey, voted: Grey) -> Grey:
+    """Where the vote is blank it stays as it is."""
+    return (voted + (drawing - voted) * smoothstep(1 - blur(voted, 1), 0.015, 0.08)) / _PAPER
 
 
 class NeuralPaper(Neural):

@@ -11,18 +11,22 @@ Layer = Literal["conv1_1", "conv2_1", "conv3_1", "conv4_1"]
 
 
 @dataclass(frozen=True)
-class OptimiserSettings(Settings):
-    """Shared by every method that optimises a drawing's VGG features."""
-
+class FeatureSettings(Settings):
     network: Literal["vgg16", "vgg19"] = setting("vgg16", "The network whose features are used.")
-    optimiser: Literal["adam", "l-bfgs-b", "cg", "tnc"] = setting("adam", "How the drawing is optimised.")
-    iterations: int = setting(8, "The optimiser's steps.", 0, 5000)
-    rate: float = setting(0.03, "How far Adam's first step moves a pixel, where white is 1.", 0, 1)
     precision: Literal["float32", "bfloat16"] = setting("float32", "bfloat16 is faster on some processors.")
 
 
 @dataclass(frozen=True)
-class SynthesisSettings(OptimiserSettings):
+class OptimiserSettings(FeatureSettings):
+    """Shared by every method that optimises a drawing's VGG features."""
+
+    optimiser: Literal["adam", "l-bfgs-b", "cg", "tnc"] = setting("adam", "How the drawing is optimised.")
+    iterations: int = setting(8, "The optimiser's steps.", 0, 5000)
+    rate: float = setting(0.03, "How far Adam's first step moves a pixel, where white is 1.", 0, 1)
+
+
+@dataclass(frozen=True)
+class SearchSettings(FeatureSettings):
     """Shared by `neural` and `guided`."""
 
     metric: Literal["l2", "correlation"] = setting("l2", "How two patches are compared.")
@@ -30,7 +34,6 @@ class SynthesisSettings(OptimiserSettings):
     stride: int = setting(8, "Pixels between patches.", 1, 64)
     radius: int = setting(12, "How far the local search looks, in pixels.", 0, 40)
     neighbours: int = setting(8, "Patches that vote at each place, in the local search.", 1, 32)
-    alpha: float = setting(100.0, "α, the weight of the mean-Gram loss.", 0, 1e6)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -41,7 +44,8 @@ class SynthesisSettings(OptimiserSettings):
 
 
 @dataclass(frozen=True)
-class NeuralSettings(SynthesisSettings):
+class NeuralSettings(SearchSettings, OptimiserSettings):
+    alpha: float = setting(100.0, "α, the weight of the mean-Gram loss.", 0, 1e6)
     search: Literal["local", "patchmatch-3d", "patchmatch-2d", "brute-force", "none"] = setting(
         "local", "How exemplar patches are found."
     )
