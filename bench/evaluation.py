@@ -26,7 +26,9 @@ def run() -> None:
     peers = [OutputFolder(name, data() / "peers" / name) for name in ("pcf", "ans-gda")]
     results, folders = [], [data() / "cuhk", data() / "xm2vts"]
     with tempfile.TemporaryDirectory() as output:
-        taken = seconds(lambda: results.extend(evaluation.compare(folders, peers, Path(output), Plan())))
+        taken = seconds(
+            lambda: results.extend(evaluation.compare(folders, peers, Path(output), Plan(learned=False)))
+        )
     report("evaluating the peers on CUHK and XM2VTS, steps", taken / step())
     means = {(result.name, row.label): row.means for result in results for row in result.rows}
     for key, expected in _REFERENCE.items():

@@ -10,7 +10,11 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+lazy import torch
+lazy from torch import nn
+
 import facesketch
+from facesketch.evaluation.scoring import score
 from facesketch.runtime.files import cache_folder
 
 missed: list[str] = []
@@ -48,9 +52,6 @@ def median_seconds(call: Callable[[], object], repeats: int = 7) -> float:
 def step() -> float:
     """Seconds for the unit of time: a float32, channels-last forward and backward pass of VGG16 up to
     conv4_1 at 200×250, in plain torch, with frozen weights and the gradient to the input only."""
-    import torch
-    from torch import nn
-
     layers: list[nn.Module] = []
     inputs = 3
     for outputs in 64, 64, 0, 128, 128, 0, 256, 256, 256, 0, 512:
@@ -82,22 +83,20 @@ def report(name: str, value: float, at_least: float | None = None, at_most: floa
 
 
 def measure(
-    sketcher: facesketch.Sketcher, photos: Iterable[Path], **options: object
+    sketcher: facesketch.Sketcher, photos: Iterable[Path], learned: bool = False, **options: object
 ) -> tuple[list[dict[str, float]], float]:
     """The scores of each photo's sketch against ../sketches/<its name>, and the median seconds a photo."""
-    from facesketch.imaging import images, metrics
-
     scores, times = [], []
     sketcher.prepare()
     for photo in photos:
         start = time.perf_counter()
         sketch = sketcher.draw(photo, **options)  # type: ignore[arg-type]
         times.append(time.perf_counter() - start)
-        artist = images.read_grey(photo.parent.parent / "sketches" / photo.name)
-        scores.append(metrics.scores(images.read_grey(sketch), artist))
+        scores.append(score(sketch, photo.parent.parent / "sketches" / photo.name, learned))
     return scores, statistics.median(times)
 
 
 def report_scores(name: str, scores: list[dict[str, float]], **targets: float) -> None:
     for metric in scores[0]:
-        report(f"{name}: {metric}", statistics.fmean(row[metric] for row in scores), targets.get(metric))
+        bound = {"at_most" if metric == "lpips" else "at_least": targets.get(metric)}
+        report(f"{name}: {metric}", statistics.fmean(row[metric] for row in scores), **bound)

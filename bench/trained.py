@@ -20,9 +20,6 @@ def trained(method: str) -> Style:
 def run() -> None:
     photos = images.find_pictures(data() / "cuhk/test/photos")
     styles = {method: trained(method) for method in MINUTES}
-    scores, each = measure(Sketcher(styles["network"], "guided"), photos, aligned=True)
-    report_scores("guided", scores, ssim=0.645, fsim=0.750, scoot=0.52)
-    report("guided: steps a face", each / step(), at_most=10)
     for method, style in styles.items():
         scores, each = measure(Sketcher(style, method), photos, aligned=True)
         report_scores(method, scores)

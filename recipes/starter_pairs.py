@@ -1,4 +1,11 @@
-"""Pairs of people who do not exist, so that `pencil` can ship exemplars without anyone's picture."""
+"""Pairs of people who do not exist, so that `pencil` can ship exemplars without anyone's picture.
+
+`python -m recipes.starter_pairs` makes them again, and keeps the style's weights.
+"""
+
+import os
+from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,6 +15,7 @@ from facesketch.face.portrait import Sitter
 from facesketch.imaging import images
 from facesketch.imaging.arrays import Points, Rgb
 from facesketch.imaging.geometry import CANVAS, Pyramid, blur, coordinates
+from facesketch.style.manifest import BUILTIN_FOLDER
 from facesketch.style.pair import Pair
 
 COUNT, PEOPLE = 48, 6
@@ -17,7 +25,8 @@ def starter_pairs(style: Style) -> list[Pair]:
     """Each photo is the landmark-warped average of six people with similar hair, drawn by `guided`."""
     photos = [pair.canvas_photo for pair in style.pairs if not _has_black_corner(pair.canvas_photo)]
     landmarks = [_landmarks(photo) for photo in photos]
-    sketcher, pairs = Sketcher(style, "guided"), []
+    # With all of the artist's roughness and distortion, since a drawing from these pairs takes a share again.
+    sketcher, pairs = Sketcher(style, "guided", {"strokes": 1, "freehand": 1}), []
     for number, group in enumerate(_groups(photos), 1):
         shape = np.mean([landmarks[index] for index in group], axis=0)
         average = np.mean([_warped(photos[index], landmarks[index], shape) for index in group], axis=0)
@@ -34,7 +43,7 @@ def _has_black_corner(photo: Rgb) -> bool:
 
 def _landmarks(photo: Rgb) -> Points:
     """The face's mesh, and where rays from between the eyes leave the hair."""
-    sitter = Sitter(Pyramid(photo), np.eye(3))
+    sitter = Sitter(Pyramid(photo), np.eye(3), aligned=True)
     angles = np.radians(np.linspace(155, 385, 200))
     directions, centre = np.column_stack([np.cos(angles), np.sin(angles)]), np.array([100, 125])
     rays = (centre + directions[:, None] * np.arange(125)[:, None]).astype(np.float32)
@@ -64,3 +73,14 @@ def _warped(photo: Rgb, own: Points, wanted: Points) -> Rgb:
     moves = field[..., :2] / (field[..., 2:] + 2e-5)
     places = cv2.merge(coordinates(np.eye(3), CANVAS)) + moves
     return cv2.remap(photo, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
+def main() -> None:
+    train, pencil = Path(os.environ["FACESKETCH_DATA"], "cuhk/train"), Style.load("pencil")
+    real = Style.from_folders(train / "photos", train / "sketches", aligned=True)
+    pairs = starter_pairs(replace(real, weights=pencil.weights))
+    replace(pencil, pairs=pairs).save(BUILTIN_FOLDER / "pencil.style")
+
+
+if __name__ == "__main__":
+    main()

@@ -51,7 +51,7 @@ QUICK = Scale(
     settings={
         "neural-paper": {"iterations": 2, "stride": 16, "rounds": 1, "start": "vote"},
         "spline": {"rank": 2, "iterations": 5, "crude": "ssd"},
-        **{name: {"iterations": 1} for name in ("neural", "guided", "gatys", "cnnmrf")},
+        **{name: {"iterations": 1} for name in ("neural", "gatys", "cnnmrf")},
         **{name: {"neighbours": 2} for name in ("mrf", "robust-mrf", "mwf", "ssd", "sgrs")},
     },
 )

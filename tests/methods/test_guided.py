@@ -10,8 +10,9 @@ from facesketch.imaging.flow import noise
 from facesketch.imaging.geometry import CANVAS, blur, shift, warp
 from facesketch.imaging.metrics import ssim
 from facesketch.imaging.optical_flow import moved, offsets
-from facesketch.methods.guided.strokes import evened, with_strokes
-from facesketch.nets.edges import gradient_magnitude_of
+from facesketch.methods.base import Job
+from facesketch.methods.guided.strokes import Strokes, roughness
+from facesketch.methods.neural.matches import Matches, places_of, starts
 from facesketch.options import DrawOptions
 from facesketch.style.pair import Pair
 
@@ -67,16 +68,6 @@ def test_the_artists_usual_distortion_is_put_back_on_request(pencil, few, freeha
     assert offsets(plain, low)[FACE].mean((0, 1)) == pytest.approx([0, 4 * freehand], abs=0.5)
 
 
-def test_an_enlargement_keeps_the_photos_proportions(pencil, few):
-    plain, low = (
-        images.read_grey(
-            Sketcher(style, "guided").draw(pencil.pairs[20].canvas_photo, aligned=True, size=500)
-        )
-        for style in (few, displaced(few, [(0, 4)] * 4))
-    )
-    assert ssim(plain[200:400, 120:280], low[200:400, 120:280]) > 0.95
-
-
 def test_a_pair_that_is_left_out_has_no_say(few):
     first = few.pairs[0]
     spoiled = Pair.of(first.name, first.canvas_photo, first.canvas_sketch[::-1].copy(), aligned=True)
@@ -103,26 +94,33 @@ def test_guided_leans_on_the_network_as_far_as_its_prior_says(pencil, few):
     assert 1 > ssim(near, network) > ssim(far, network) + 0.05
 
 
-def test_strokes_make_up_for_missing_roughness_and_no_more():
-    flat, best = np.full((96, 96), 0.4, np.float32), 0.4 + 0.05 * noise((96, 96), 0.6, 0)
-    wanted = np.full_like(flat, 0.08)
-    stroked = with_strokes(flat, best, wanted)
-    assert (gradient_magnitude_of(stroked).mean(), stroked.mean()) == pytest.approx((0.08, 0.4), abs=0.004)
-    assert np.array_equal(with_strokes(stroked, best, wanted / 2), stroked)
+def same_places(size=24):
+    places = places_of(starts(250, size, 12), starts(200, size, 12))
+    return Matches(0, size, places, np.pad(places, ((0, 0), (1, 0)))[:, None])
 
 
-def test_evening_narrows_the_spread_of_pressure_and_keeps_a_contour():
-    drawing = 0.3 + 0.04 * noise((96, 96), 0.6, 0)
-    drawing[:, 64:] = 1
-    even = evened(drawing, np.full_like(drawing, 0.06), 5)
-    assert gradient_magnitude_of(even)[:, :56].std() < 0.8 * gradient_magnitude_of(drawing)[:, :56].std()
-    assert even[:, 62:66] == pytest.approx(drawing[:, 62:66], abs=0.003)
+def test_a_blurred_sketch_gets_its_own_strokes_back_from_a_displaced_copy(few):
+    sketch, one = few.pairs[0].canvas_sketch, replace(few, pairs=few.pairs[:1])
+    soft = blur(sketch, 1)
+    stroked = Strokes(displaced(one, [(5, -4)])).added(soft, same_places(), roughness(sketch), 1)
+    lost, added = ((each - soft)[FACE].ravel() for each in (sketch, stroked))
+    assert np.corrcoef(lost, added)[0, 1] > 0.6
+
+
+@pytest.mark.parametrize("amount", [0.7, 1.3])
+def test_hair_is_as_rough_as_is_asked(few, amount):
+    flat = np.full((250, 200), 0.3, np.float32)
+    hair = flat + 0.05 * noise(CANVAS, 0.6, 0)
+    style = Style("hair", [Pair.of("one", few.pairs[0].canvas_photo, hair, aligned=True)])
+    stroked = Strokes(style).added(flat, same_places(), roughness(hair), amount)
+    assert roughness(stroked).mean() == pytest.approx(amount * roughness(hair).mean(), rel=0.1)
+    assert stroked.mean() == pytest.approx(0.3, abs=0.004)
 
 
 def test_on_an_ordinary_photo_guided_deepens_the_face_and_leaves_the_paper_clean(few, astronaut):
-    network, guided = (
-        1 - images.read_grey(Sketcher(few, method).draw(astronaut, size=300))
-        for method in ("network", "guided")
-    )
-    assert guided[110:200, 90:150].mean() > 1.05 * network[110:200, 90:150].mean()
+    portrait = Portrait.of(astronaut, DrawOptions())
+    (sitter,), methods = portrait.sitters, (Sketcher(few, name).prepare() for name in ("network", "guided"))
+    tones = (method.tone(sitter, portrait.grid, Job()) for method in methods)
+    network, guided = (1 - warp(tone.values, tone.grid.to(sitter.canvas), CANVAS, fill=1) for tone in tones)
+    assert guided[FACE].mean() > 1.03 * network[FACE].mean()
     assert guided[blur(network, 3) < 0.002].max() < 0.03

@@ -3,6 +3,7 @@ import pytest
 
 from facesketch import SAMPLE
 from facesketch.imaging import images
+from facesketch.nets import vgg
 from facesketch.nets.lpips import lpips
 
 
@@ -15,3 +16,13 @@ def test_lpips_is_the_authors(window, moved, darkened):
     crop = images.read_grey(SAMPLE)[window]
     found = lpips(np.roll(crop, 3, 1), crop), lpips(np.square(crop), crop)
     assert found == pytest.approx((moved, darkened), abs=1e-5)
+
+
+def test_vgg_still_gives_gradients_after_lpips_has_loaded_it():
+    vgg._weights.cache_clear()
+    vgg._colour_statistics.cache_clear()
+    picture = images.read_grey(SAMPLE)[:16, :16]
+    assert lpips(picture, picture) == 0
+    pixels = vgg.as_tensor(picture).requires_grad_()
+    vgg.features(pixels, ["conv1_2"])[0].sum().backward()
+    assert pixels.grad.any()

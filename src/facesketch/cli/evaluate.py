@@ -33,7 +33,7 @@ def evaluate(
         typer.Option(
             "--method",
             metavar="NAME[:KEY=VALUE,...]|[NAME=]FOLDER",
-            help="A method, or a folder of another system's outputs; repeat it. Default: the style's.",
+            help="A method, or another system's outputs; repeat it. Default: the style's, or neural.",
         ),
     ] = None,
     sets: Sets = None,
@@ -52,6 +52,7 @@ def evaluate(
     learned: Learned = True,
     skip_leaks: Annotated[bool, typer.Option("--skip-leaks", help=_HELP["skip_leaks"])] = False,
     train_minutes: Annotated[float, typer.Option(help=_HELP["train_minutes"])] = _DEFAULT.train_minutes,
+    train_steps: Annotated[int, typer.Option(help=_HELP["train_steps"])] = _DEFAULT.train_steps,
     memory: Annotated[bool, typer.Option(help=_HELP["memory"])] = _DEFAULT.memory,
     distractors: Annotated[
         list[Path] | None, typer.Option(help="A folder of further photos for the gallery protocol.")
@@ -64,12 +65,13 @@ def evaluate(
     """Score methods against an artist's sketches, and write a report."""
     if folds is not None and protocol == "auto":
         protocol = "k-fold"
-    if folds is not None and protocol != "k-fold" and not (protocol == "leave-one-out" and train_minutes):
+    trained_apart = protocol == "leave-one-out" and (train_minutes or train_steps)
+    if folds is not None and protocol != "k-fold" and not trained_apart:
         raise SettingError(f"--folds belongs to k-fold, or to leave-one-out with training, not to {protocol}")
     plan = Plan.parse(
         {"protocol": protocol, "frame": frame, "limit": limit, "common": common, "skip_leaks": skip_leaks}
         | {"train_minutes": train_minutes, "memory": memory, "device": device, "seed": seed}
-        | {"resize": resize, "printed": printed, "learned": learned}
+        | {"train_steps": train_steps, "resize": resize, "printed": printed, "learned": learned}
         | ({} if folds is None else {"folds": folds})
     )
     report = run(data_sets, methods or [], output, plan, style, parse_sets(sets), distractors or [], cluster)

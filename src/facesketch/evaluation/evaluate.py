@@ -56,7 +56,7 @@ def evaluate(
     if others:
         raise SettingError("--distractors belongs to --protocol gallery")
     loaded = style if style is None or isinstance(style, Style) else Style.load(style)
-    texts = [methods] if isinstance(methods, str) else methods or [(loaded or Style).method]
+    texts = [methods] if isinstance(methods, str) else methods or [loaded.method if loaded else "neural"]
     systems = parse_systems(texts, settings or {}, plan.printed)
     described = vars(plan) | {
         "data_sets": list(map(str, folders)),

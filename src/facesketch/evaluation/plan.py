@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from facesketch.errors import SettingError
 from facesketch.runtime.settings import Settings, setting
 
 
@@ -24,6 +25,17 @@ class Plan(Settings):
     train_minutes: float = setting(
         0.0, "Train each method that needs weights for this long on each fold.", 0, 100_000
     )
+    train_steps: int = setting(0, "The same in steps, which any machine repeats.", 0, 10**9)
     memory: bool = setting(True, "Measure each method's peak memory, in a process of its own (Linux).")
     device: str = setting("cpu", "Where the methods run.")
     seed: int = setting(0, "Of the drawings, the subsets, the folds and the resampling.", 0, 2**32 - 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.train_minutes and self.train_steps:
+            raise SettingError("give --train-minutes or --train-steps, not both")
+
+    @property
+    def training(self) -> dict[str, float]:
+        """The budget of each fold's training, if there is any."""
+        return {unit: n for unit, n in (("minutes", self.train_minutes), ("steps", self.train_steps)) if n}

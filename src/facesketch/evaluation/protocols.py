@@ -61,7 +61,7 @@ def arrange(
     frame = data.natural_frame() if plan.frame == "auto" else plan.frame
     pool = data.test if protocol == "split" else data.train + data.test
     tested = subset([files for files in pool if only is None or files.name in only], plan.limit, plan.seed)
-    as_it_is = style and protocol == "split" and not (plan.train_minutes and data.train)
+    as_it_is = style and protocol == "split" and not (plan.training and data.train)
     learned = [] if not draws or as_it_is else data.train if pool is data.test else pool
     read, failed = read_cases(list(dict.fromkeys(learned + tested)), frame)
     by_files = {case.files: case for case in read}
@@ -98,7 +98,7 @@ def _with_pairs(style: Style | None, name: str, bank: Sequence[Case]) -> Style:
 def _folds(protocol: str, plan: Plan, style: Style, bank: list[Case], cases: list[Case]) -> Iterator[Fold]:
     if protocol == "split":
         yield Fold(style, dict.fromkeys(cases))
-    elif protocol == "leave-one-out" and not plan.train_minutes:
+    elif protocol == "leave-one-out" and not plan.training:
         yield Fold(style, {case: bank.index(case) for case in cases})
     elif plan.folds > len(bank):
         raise SettingError(f"{plan.folds} folds need as many pairs, but there are {len(bank)}")

@@ -40,13 +40,13 @@ def compare(
     them. All that can be refused is refused before the first one is drawn."""
     methods = [system for system in systems if isinstance(system, ConfiguredMethod)]
     weighted = [method for method in methods if find_method(method.method).needs_weights]
-    if weighted and not (style or plan.train_minutes):
+    if weighted and not (style or plan.training):
         raise SettingError(
             f"{weighted[0].method} needs trained weights: give --style, with a style that was trained on "
-            "other pairs than those to test, or --train-minutes"
+            "other pairs than those to test, or --train-minutes or --train-steps"
         )
-    if plan.train_minutes and not weighted:
-        raise SettingError("--train-minutes needs a method that has weights")
+    if plan.training and not weighted:
+        raise SettingError("training needs a method that has weights")
     data_sets = find_data_sets(folders)
     outputs = {
         each.label: match_outputs(each, data_sets) for each in systems if isinstance(each, OutputFolder)
@@ -57,7 +57,7 @@ def compare(
         only = set.intersection(*covered) if plan.common and covered else None
         experiments.append(arrange(data, plan, style, bool(methods), only))
         for method in methods:
-            if not (plan.train_minutes and method in weighted):
+            if not (plan.training and method in weighted):
                 _setup(method, experiments[-1].folds[0], plan)()
     scorer, results = Scorer(plan.learned), []
     for experiment in experiments:
@@ -111,11 +111,11 @@ def _drawn(
         / experiment.data.name
         / quote(method.label.replace(":", ",").replace(", ", ","), safe=",=")
     )
-    origin = f"{experiment.folds[0].style.digest} {plan.train_minutes if weights else 0}"
+    origin = f"{experiment.folds[0].style.digest} {plan.training if weights else 0}"
     drawn = {}
     with progress.bar(f"{experiment.data.name}: {method.label}", len(experiment.cases)) as update:
         for index, fold in enumerate(fold for fold in experiment.folds if fold.cases):
-            if weights and plan.train_minutes:
+            if weights and plan.training:
                 trained = _trained(fold.unmasked, weights, output / "weights", plan)
                 fold = Fold(replace(fold.style, weights=trained), fold.cases)
             setup, memory = _setup(method, fold, plan), plan.memory and not index
@@ -128,13 +128,13 @@ def _drawn(
 def _trained(style: Style, weights: str, folder: Path, plan: Plan) -> Mapping[str, bytes]:
     """From the style's own weights, which were checked for leaks, or else from scratch. A later run finds
     the result."""
-    code = code_digest(training.__name__)
-    path = folder / f"{weights}-{plan.train_minutes:g}-{plan.seed}-{style.digest[:16]}-{code}.style"
+    code, budget = code_digest(training.__name__), f"{plan.train_minutes:g}m{plan.train_steps}"
+    path = folder / f"{weights}-{budget}-{plan.seed}-{style.digest[:16]}-{code}.style"
     with suppress(StyleError):  # absent or damaged
         return Style.load(path).weights
     fresh = weights not in style.weights
     options = training.TrainingOptions.parse(
-        {"method": weights, "minutes": plan.train_minutes, "from_scratch": fresh, "seed": plan.seed}
+        {"method": weights, "from_scratch": fresh, "seed": plan.seed} | plan.training
     )
     trained = training.train(style, options, plan.device)
     replace(trained, pairs=()).save(path)

@@ -18,6 +18,7 @@ def as_tensor(picture: np.ndarray, device: str = "cpu") -> Tensor:
 
 
 @functools.cache
+@torch.inference_mode(False)  # a later caller may need gradients
 def _weights(model: models.Pretrained, layer: str, device: str, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
     values = torch.from_numpy(np.frombuffer(models.load(model), "<f4").astype(np.float32)).to(device, dtype)
     outputs = min(512, 32 << int(layer[4]))
@@ -26,6 +27,7 @@ def _weights(model: models.Pretrained, layer: str, device: str, dtype: torch.dty
 
 
 @functools.cache
+@torch.inference_mode(False)
 def _colour_statistics(device: torch.device) -> Tensor:
     """ImageNet's means and deviations. Copying them for every pass would stall a GPU."""
     return torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=device).view(2, 3, 1, 1)
