@@ -12,7 +12,7 @@ from facesketch.imaging.flow import LineIntegral, edge_flow
 from facesketch.imaging.geometry import Grid, apply, blur, bounds, scale_of, size_of, smoothstep
 from facesketch.methods.base import Job, Method, Tone
 
-_FACE_RANGE = 0.19  # of log brightness, between the lit and the shaded skin of a well-modelled face
+_FACE_RANGE = 0.22  # of log brightness, between the lit and the shaded skin of a well-modelled face
 _ZOOM = 2.0  # pixels to a canvas pixel: the finest that lines are looked for on
 
 
@@ -81,15 +81,15 @@ def _shading(brightness: np.ndarray, person: Mask, face: Mask, neck: Mask, cloth
     if (inside := on_face > 0.9).any():
         modelled = -0.4 * broad - 1.2 * (forms - broad)
         middle, lit, shaded = np.quantile(modelled[inside], (0.5, 0.1, 0.8))
-        gain = float(np.clip(_FACE_RANGE / (shaded - lit + 1e-3), 0.6, 1.9))
-        modelled -= np.float32(0.7 * lit + 0.3 * middle)
+        gain = float(np.clip(_FACE_RANGE / (shaded - lit + 1e-3), 0.65, 2.1))
+        modelled -= np.float32(0.85 * lit + 0.15 * middle)
         modelled += (gain - 1) * 0.25 * np.tanh(modelled / 0.25)  # eyes and brows stay as dark as they are
         depth += on_face * (modelled - depth)
     # Pale hair, and clothes that are white or black, have their forms too.
     folds = masked_blur(forms, person * (1 - face), 12 * unit) - forms
     depth = np.maximum(depth, 1.1 * folds * (1 - on_face)).clip(0)
     depth += cloth * (0.42 * np.tanh(depth / 0.42) * (1 + 3 * folds.clip(-0.2, 0.15)) - depth)
-    return cv2.exp(-1.45 * depth * depth / (depth + 0.22))
+    return cv2.exp(-1.45 * depth * depth / (depth + 0.22 - 0.1 * on_face))
 
 
 def _lines(light: np.ndarray, hue: np.ndarray, unit: float) -> np.ndarray:

@@ -11,7 +11,7 @@ from facesketch.imaging.geometry import blur, bounds
 from facesketch.methods.base import Tone
 from facesketch.render.contours import contours
 from facesketch.render.eyes import OpenEye, eye_marks, light_of, open_eyes
-from facesketch.render.hair import hair_flow
+from facesketch.render.hair import hair_flow, stray_hairs
 from facesketch.render.hatching import hatching
 from facesketch.render.raster import deposit
 from facesketch.render.regions import COARSE, Regions
@@ -37,11 +37,14 @@ def marks_for(
         finding, flow = thread.submit(open_eyes, regions), thread.submit(hair_flow, regions, aside)
         target = Target(regions, tone_of(), finding.result(), pencil)
         shaded = thread.submit(
-            lambda: (_hair(target, flow.result(), pencil, aside), _shading(target, regions, pencil, aside))
+            lambda: (
+                _hair(target, regions, flow.result(), pencil, aside),
+                _shading(target, regions, pencil, aside),
+            )
         )
         lines = target.lines()
-        outline = contours(lines, regions.unit, pencil)
-        smudge = lines * regions.up(0.5 * pencil.smudge * (1 - regions.features))
+        outline = contours(lines, regions.unit, pencil.scaled(contour=1 - 0.6 * pencil.smudge))
+        smudge = lines * regions.up(0.85 * pencil.smudge * (1 - regions.features))
         eyes = _eyes(finding.result(), regions, pencil, rng, smudge)
         features = _features(target, regions, pencil, rng, Strokes.joined([outline, eyes]), smudge)
         (hair, over_hair), (shading, over_shading) = shaded.result()
@@ -85,15 +88,17 @@ def _features(
     wanted = np.maximum(whole - blur(laid, 1), 0)
     rubbed = blur(wanted, 1) * pencil.smudge
     sharp = min(0.7, 1.8 / pencil.width)
-    lengths = (34, 26) if pencil.pen else (30, 20, 12)
+    lengths = (34, 26) if pencil.pen else (30, 20, 14, 10)
     pencils = [_held(pencil, sharp, length * unit / pencil.length, 1.4) for length in lengths]
     flow, faintest = edge_flow(whole, 3 * unit), 0.17 if pencil.pen else 0.04
     strokes, missing = strands(wanted - rubbed, flow, 1, pencils, faintest, Stage.FEATURES, rng)
-    smudge[box] += rubbed + min(1, 1.5 * pencil.smudge / min(1, unit)) * blur(missing, min(1, unit))
+    smudge[box] += rubbed + min(1, (0.4 + pencil.smudge) / min(1, unit)) * blur(missing, min(1, unit))
     return strokes.moved(left, top)
 
 
-def _hair(target: Target, flow: np.ndarray, pencil: StrokeSettings, rng: np.random.Generator) -> Marks:
+def _hair(
+    target: Target, regions: Regions, flow: np.ndarray, pencil: StrokeSettings, rng: np.random.Generator
+) -> Marks:
     """Locks with the side of the point, and then ever finer strands."""
     wanted = target.hair(flow, rng)
     rubbed = blur(wanted, 1) * (0.65 * pencil.smudge)
@@ -103,7 +108,8 @@ def _hair(target: Target, flow: np.ndarray, pencil: StrokeSettings, rng: np.rand
     ]
     faintest = 0.06 if pencil.pen else 0.02
     strokes, missing = strands(wanted - rubbed, flow, COARSE, pencils, faintest, Stage.HAIR, rng)
-    return strokes, rubbed + pencil.smudge * blur(missing, 2)
+    strays = stray_hairs(regions, wanted, flow, pencil, rng)
+    return Strokes.joined([strokes, strays]), rubbed + pencil.smudge * blur(missing, 2)
 
 
 def _shading(target: Target, regions: Regions, pencil: StrokeSettings, rng: np.random.Generator) -> Marks:
@@ -117,7 +123,9 @@ def _shading(target: Target, regions: Regions, pencil: StrokeSettings, rng: np.r
         (skin, _held(pencil, 0.85, 0.9, 0.55), 1.3),
         (clothes, _held(pencil, 1.3, 1.8, 1.25), 0.7),
     ):
-        rubbed = wanted * regions.fade * (min(0.9, rubbing * pencil.smudge))
+        # A tone too pale for a stroke is rubbed in whole.
+        share = min(0.9, rubbing * pencil.smudge)
+        rubbed = (wanted * share + np.minimum(wanted * (1 - share), 0.06 * share)) * regions.fade
         strokes.append(hatching(wanted - rubbed, relief, COARSE, held, rng))
         smudge += rubbed
     return Strokes.joined(strokes), smudge

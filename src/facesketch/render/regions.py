@@ -12,7 +12,7 @@ from facesketch.face import anatomy
 from facesketch.face.portrait import Portrait, Sitter
 from facesketch.face.scene import FLOOR, Scene
 from facesketch.imaging.arrays import Mask, Points
-from facesketch.imaging.filters import opened
+from facesketch.imaging.filters import masked_blur, opened
 from facesketch.imaging.flow import gradient, value_noise
 from facesketch.imaging.geometry import Grid, apply, blur, smoothstep
 
@@ -117,6 +117,9 @@ class Regions:
         beard = dark * textured * (1 - 0.7 * self.alike * (1 - black))
         fringe = black * (1 - smoothstep(self.y, 105, 118))
         smooth = self.alike * (1 - textured) * (1 - dark * (1 - neck))
+        # The mesh ends below the hairline, and a forehead's shine is not of the skin's hue.
+        scalp = smoothstep(self.blur(self.face, 45), 0.05, 0.15) * (1 - smoothstep(self.y, 95, 110))
+        smooth = np.maximum(smooth, scalp * (1 - textured) * smoothstep(light, 0.55, 0.75))
         return np.maximum(smooth, self.face * (1 - np.maximum(beard, fringe)))
 
     @cached_property
@@ -127,7 +130,10 @@ class Regions:
         other = self.person * (1 - self.skin)
         on_head = other * np.maximum(self.face, 1 - smoothstep(self.y, 160, 200))
         hair = np.maximum(on_head, self._long_hair(on_head * (1 - self.face)) * other)
-        return smoothstep(self.blur(hair, 5), 0.2, 0.65) * (1 - self.features)
+        # Over the clothes its edge is a guess, and a soft one does not show when it is wrong.
+        firm = smoothstep(self.blur(hair, 5), 0.2, 0.65)
+        soft = smoothstep(masked_blur(hair, other, self.pixels(20)), 0.2, 0.8) * self.blur(other, 5)
+        return (firm + smoothstep(self.y, 185, 220) * (soft - firm)) * (1 - self.features)
 
     def _long_hair(self, known: Mask) -> Mask:
         beside = (known > 0.5) & (self.y > 150) & (np.abs(self.x - 100) < 95)

@@ -65,7 +65,8 @@ class Target:
 
     def hair(self, flow: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         drawn = locks(self._regions, self._rest, self._broad, flow, rng)
-        return drawn * self._regions.hair * self._kept * self._pencil.hair
+        trailing = 1 - 0.3 * smoothstep(self._regions.y, 200, 300) * (self._regions.mesh is not None)
+        return drawn * trailing * self._regions.hair * self._kept * self._pencil.hair
 
     def skin_and_clothes(self) -> tuple[np.ndarray, np.ndarray]:
         """Clothes are lighter than hair, and lighter still away from the face."""
@@ -111,12 +112,15 @@ def _broad(regions: Regions, tone: np.ndarray, deepest: float) -> np.ndarray:
     broad = np.maximum(
         guided_filter(tone, regions.brightness, regions.pixels(8 - 3 * regions.options.detail), 0.05), 0
     )
+    broad += (tone - broad) * 0.6 * smoothstep(regions.blur(regions.skin * regions.person, 3), 0.3, 0.8)
     broad *= 1 - 0.4 * regions.under_eyes * (1 - smoothstep(broad, 0.4, 0.8))
     face = broad[regions.face > 0.5]
     missing = deepest * regions.sitter.skin_darkness - np.quantile(face, 0.3) if face.size else 0
     if missing > 0:
-        unlit = 1 - smoothstep(guided_filter(regions.light, regions.light, regions.pixels(4), 0.15), 0.2, 2.8)
-        brow = (1 - smoothstep(regions.y, 150, 190)) * (1 - regions.hair)  # the mesh ends below the hairline
-        drawn = np.maximum(np.maximum(regions.face, brow), smoothstep(broad, 0.05, 0.25))  # hair stays darker
+        light = guided_filter(regions.light, regions.light, regions.pixels(4), 0.15)
+        unlit = 1.05 - 0.6 * smoothstep(light, 0.7, 1.35) - 0.3 * smoothstep(light, 1.35, 2.8)
+        # The whole head is shaded, so that hair stays darker than skin, unless the hair is white.
+        head = (1 - smoothstep(regions.y, 150, 190)) * (1 - regions.hair * smoothstep(light, 1.1, 1.5))
+        drawn = np.maximum(np.maximum(regions.face, head), smoothstep(broad, 0.05, 0.25))
         broad += float(missing) * unlit * regions.person * np.maximum(drawn, regions.blur(regions.alike, 3))
     return broad
