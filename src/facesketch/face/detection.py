@@ -1,6 +1,7 @@
 """Finds every face in a picture: detectors propose over ever smaller tiles, and other models confirm."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ _SHRINK = 0.55  # from one level's tiles to the next
 _TURNED_LEVELS = 3
 _LEAST_SCORE, _GOOD_SCORE = 0.0, 1.0  # logits of a detector
 _LEAST_MESH, _CERTAIN_MESH = -4.0, 16.0  # a face read upside down can seem clear, but not certain
+_AGREE = 0.2  # eye distances between two fits
 _HUMAN_MESH = 9.0  # animals stay under 5
 _FILLS_THE_FRAME = 0.6  # makes up for the hair and the neck, which the detectors miss
 _LEAST_EVIDENCE, _FAINT_EVIDENCE, _CLEAR_EVIDENCE = 1.8, 2.5, 4.5
@@ -28,6 +30,7 @@ class _Find(NamedTuple):
     face: Face
     evidence: float  # the sum of both detectors' logits and an eighth of the mesh's
     turned: bool
+    fits: int = 1
 
     @property
     def faint(self) -> bool:
@@ -40,10 +43,6 @@ class _Find(NamedTuple):
     @property
     def certain(self) -> bool:
         return self.clear and self.face.confidence > _CERTAIN_MESH
-
-    @property
-    def rank(self) -> float:
-        return self.evidence - 0.5 * self.turned
 
 
 def find_faces(photo: Pyramid, smallest: float = 0.1) -> list[Face]:
@@ -103,7 +102,7 @@ def _tiles(size: Size, side: float) -> list[np.ndarray]:
 def _search(
     photo: Pyramid, detector: Detector, centre: np.ndarray, side: float, turn: int, finds: list[_Find]
 ) -> list[_Find]:
-    """`finds` with what one tile adds. Of two finds of one face, the better is kept."""
+    """`finds` with what one tile adds."""
     quarter = np.array([[0.0, -1, detector.side - 1], [1, 0, 0], [0, 0, 1]])
     to_input = np.linalg.matrix_power(quarter, turn) @ zooming(centre, side, detector.side)
     for detection in detector.detect(photo, to_input, _GOOD_SCORE if turn else _LEAST_SCORE):
@@ -113,10 +112,22 @@ def _search(
             continue
         if not (new := _confirmed(photo, detector, detection, turn > 0)):
             continue
-        same = [_covers(old.face, new.face.centre) or _covers(new.face, old.face.centre) for old in finds]
-        if all(new.rank > old.rank for old, overlaps in zip(finds, same, strict=True) if overlaps):
-            finds = [old for old, overlaps in zip(finds, same, strict=True) if not overlaps] + [new]
+        same = [
+            old for old in finds if _covers(old.face, new.face.centre) or _covers(new.face, old.face.centre)
+        ]
+        finds = [old for old in finds if old not in same] + [reduce(_merged, same, new)]
     return finds
+
+
+def _merged(one: _Find, other: _Find) -> _Find:
+    """The better of two finds of one face, or the mean of two doubtful ones, whose fits scatter."""
+    better = max((one, other), key=lambda find: find.evidence)
+    apart = np.linalg.norm(one.face.landmarks - other.face.landmarks, axis=1).mean()
+    if apart > _AGREE * better.face.eye_distance or better.clear:
+        return better
+    mesh = np.average([one.face.mesh, other.face.mesh], axis=0, weights=[one.fits, other.fits])
+    face = Face(mesh, better.face.confidence)
+    return _Find(face, better.evidence, one.turned and other.turned, one.fits + other.fits)
 
 
 def _confirmed(photo: Pyramid, detector: Detector, detection: Detection, turned: bool) -> _Find | None:

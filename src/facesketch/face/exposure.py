@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from facesketch.face import anatomy
 from facesketch.face.landmarks import Face
 from facesketch.imaging.geometry import CANVAS, Grid, Pyramid, apply
 
@@ -15,12 +16,11 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _CLIPPED = 0.002  # the share of pixels beyond black, and beyond white
 _LEAST_RANGE = 32  # levels; a narrower one is noise
 _MOST_CAST = 0.3  # between the channels' blacks, as a share of the range
-_EYES = [33, 160, 159, 158, 133, 153, 145, 144], [263, 387, 386, 385, 362, 380, 374, 373]  # of the mesh
-_MOUTH = [78, 81, 13, 311, 308, 402, 14, 178]
-_UNDER_NOSE = 2
-_LIT_SCLERA, _LIT_TEETH, _LIT_SKIN = 0.68, 0.85, 0.8  # at most, in full light
-_TRUST_IN_WHITES = 0.6  # against the scene; brows and lips shade them by an unknown amount
-_PALE, _DARKEST = 0.68, 0.3
+_EYES = [upper + lower[::-1] for upper, lower in zip(anatomy.UPPER_LIDS, anatomy.LOWER_LIDS, strict=True)]
+_UNDER_NOSE = 2  # of the mesh
+_LIT_SCLERA, _LIT_TEETH, _LIT_SKIN = 0.68, 0.92, 0.8  # at most, in full light
+_TRUST_IN_EYES, _TRUST_WITH_TEETH = 0.6, 0.85  # against the scene; brows shade eyes by an unknown amount
+_PALE, _DARKEST = 0.68, 0.33
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Skin:
     @property
     def darkness(self) -> float:
         """0 for pale skin, and 1 for the darkest. Melanin saturates skin as well as darkening it."""
-        tone = self.true * (1.08 - 0.7 * np.clip(self.saturation, 0, 0.35))
+        tone = self.true * (1.07 - 0.55 * np.clip(self.saturation, 0, 0.35))
         return float(np.clip((_PALE - tone) / (_PALE - _DARKEST), 0, 1))
 
 
@@ -72,12 +72,16 @@ class Exposure:
         upper = face.silhouette(canvas) > 0.9
         upper[max(0, round(points[_UNDER_NOSE, 1]) + 10) :] = False  # a beard is not skin
         skin = _band(photo[upper], 0.5, 0.88)
-        *eyes, teeth = (_band(photo[_inside(points[part])], 0.88, 1) for part in (*_EYES, _MOUTH))
+        *eyes, teeth = (
+            _band(photo[anatomy.filled(CANVAS, points[part]) > 0.5], 0.88, 1)
+            for part in (*_EYES, anatomy.MOUTH)
+        )
         sclera = max(eyes, key=lambda colour: colour @ LUMA)
         seen = float(skin @ LUMA)
         whites = max(sclera @ LUMA / _LIT_SCLERA, teeth @ LUMA / _LIT_TEETH, seen / _LIT_SKIN)
         whites = np.clip(whites, 0.02 + 0.35 * self._scene, 1.15)
-        light = whites**_TRUST_IN_WHITES * max(self._scene, min(whites, 1)) ** (1 - _TRUST_IN_WHITES)
+        trust = np.interp(teeth @ LUMA / (seen + 0.01), (1, 1.3), (_TRUST_IN_EYES, _TRUST_WITH_TEETH))
+        light = whites**trust * max(self._scene, min(whites, 1)) ** (1 - trust)
         return Skin(seen, float(seen / light), _saturation(skin) - 0.7 * _saturation(sclera))
 
     def _toned(self, curve: np.ndarray) -> Pyramid:
@@ -101,10 +105,6 @@ def _quantile(channel: np.ndarray, share: float) -> float:
     level = int(np.searchsorted(counts, share * channel.size))
     below = counts[level - 1] if level else 0
     return float(np.clip(level - 0.5 + (share * channel.size - below) / (counts[level] - below), 0, 255))
-
-
-def _inside(polygon: np.ndarray) -> np.ndarray:
-    return cv2.fillPoly(np.zeros(CANVAS[::-1], np.uint8), [polygon.round().astype(np.int32)], 1) > 0
 
 
 def _band(pixels: np.ndarray, low: float, high: float) -> np.ndarray:

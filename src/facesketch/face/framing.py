@@ -9,12 +9,12 @@ import numpy as np
 from facesketch.face.landmarks import Face
 from facesketch.face.mask import Layer
 from facesketch.imaging.arrays import Mask, Points, Size, Transform
-from facesketch.imaging.geometry import Grid, Pyramid, apply, coordinates, shift, smoothstep
+from facesketch.imaging.geometry import Grid, Pyramid, apply, coordinates, shift, smoothstep, zooming
 
 SIZES: dict[str, Size] = {"portrait": (800, 1000), "square": (1000, 1000), "round": (1000, 1000)}
 _HEIGHT, _EYE_LINE = 6.0, 0.44  # of a portrait, unless the hair needs more; the eyes' share of the way down
 _LEAST_AVATAR = 5.4
-_HAIR_REACH = 4.0  # from the middle of the head; past it is a raised arm
+_HAIR_REACH = 4.0  # from the middle of the head
 _MARGIN = 0.3  # around the hair
 _NECK = 0.9  # below the chin, which an avatar shows too
 _EDGE_FADE = 0.3
@@ -25,11 +25,14 @@ def head_outline(face: Face, mask: Layer | None = None) -> Points:
     down = np.linalg.inv(face.quarter_turn)[:2, 1]
     points = [face.landmarks, face.landmarks + _NECK * face.eye_distance * down]
     if mask:
-        side = 2 * _HAIR_REACH * face.eye_distance
-        grid = Grid((96, 96), _fitted(face.head_centre - side / 2, (side, side), (96, 96)))
-        ys, xs = np.nonzero((mask.on(grid) > 0.5) & (face.distance(grid) < _HAIR_REACH))
-        hair = apply(np.linalg.inv(grid.from_photo), np.column_stack([xs, ys]))
-        points.append(hair[(hair - face.centre) @ down < 0])
+        grid = Grid((256, 256), zooming(face.head_centre, 2.2 * _HAIR_REACH * face.eye_distance, 256))
+        _, below = coordinates(
+            face.quarter_turn @ shift(*-face.centre) @ np.linalg.inv(grid.from_photo), grid.size
+        )
+        upper = (mask.on(grid) > 0.5) & (face.distance(grid) < _HAIR_REACH) & (below < 0)
+        _, pieces = cv2.connectedComponents(upper.astype(np.uint8))
+        ys, xs = np.nonzero(upper & np.isin(pieces, pieces[face.oval(grid) > 0.5]))  # not a raised hand
+        points.append(apply(np.linalg.inv(grid.from_photo), np.column_stack([xs, ys])))
     return np.vstack(points)
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from facesketch.face import anatomy
 from facesketch.imaging.arrays import Mask, Points, Transform
 from facesketch.imaging.geometry import (
     CANVAS_EYES,
@@ -29,7 +30,6 @@ _EARS = [234, 454]
 _PROFILE_HEIGHT = 2.7  # of a face, in eye distances
 _MOST_LEAN = np.radians(65)
 _LONGEST_EDGE = 26  # of the mesh's triangles, in canvas pixels
-_OVERSHOOT = 10  # canvas pixels by which the mesh can stand out from a profile
 _CANVAS_LIDS = CANVAS_EYES + np.array([0, 0.9])  # where the mesh puts the eyes of aligned training photos
 
 # The mesh model wants the face upright and about two thirds as wide as its input.
@@ -118,18 +118,14 @@ class Face:
         drawn = np.zeros((500, 500), np.uint8)
         for triangle in (triangles[longest < 4 * _LONGEST_EDGE] / 2).round().astype(np.int32):
             cv2.fillConvexPoly(drawn, triangle, 1)
-        margin = round(2 * _OVERSHOOT * np.clip((abs(self.yaw) - 30) / 25, 0, 1))
-        drawn = cv2.erode(drawn, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * margin + 1,) * 2))
         outlines = cv2.findContours(drawn, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         if not outlines:
             return cv2.convexHull(self.landmarks.astype(np.float32))[:, 0]
         return apply(np.linalg.inv(self.to_canvas), max(outlines, key=cv2.contourArea)[:, 0] / 2)
 
     def silhouette(self, grid: Grid) -> Mask:
-        """What is surely this face."""
-        outline = np.round(apply(grid.from_photo, self._outline) * 16).astype(np.int32)
-        drawn = np.zeros(grid.size[::-1], np.uint8)
-        return cv2.fillPoly(drawn, [outline], 255, cv2.LINE_AA, shift=4).astype(np.float32) / 255
+        """What the mesh covers."""
+        return anatomy.filled(grid.size, apply(grid.from_photo, self._outline))
 
     def oval(self, grid: Grid) -> Mask:
         """The face from the forehead to the chin, on a grid."""

@@ -19,6 +19,7 @@ from facesketch.imaging.geometry import Grid, Pyramid, apply, blur, bounds, corn
 
 _NEAR = 5.5  # from the nose: all that a portrait's frame can show
 _BODY = 14.0  # how far to the side a body can reach
+_PROFILE = 30  # degrees
 _UNIT = 36  # of the grid on which a mask is refined; it is finished at twice that
 _MOST_PIXELS, _MOST_OWNER_PIXELS = 250_000, 1_000_000
 
@@ -45,18 +46,24 @@ class People:
         grid = self._grid(reach, face.eye_distance, _MOST_PIXELS)
         photo, unit = self._photo.view(grid), face.eye_distance * scale_of(grid.from_photo)
         rough, core = self._rough(face, views, pose, grid), face.silhouette(grid)
+        # The mesh stands out from a turned face, whose line is left to a view that holds it.
+        profile = abs(face.yaw) > _PROFILE and any(view.over(face) > selfie.HOLDS for view in views)
+        if profile:
+            core *= rough > 0.3
         mask = by_colour(photo, np.maximum(rough, core))
         doubt = 4 * rough * (1 - rough) * (1 - smoothstep(blur(mask, 0.6 * unit), 0.75, 0.95))  # at the edge
         if len(self._faces) > 1:
             left_out = self._owned(grid, ~np.isin(self._owners[1], self._numbers(*self._chosen)))
             doubt = np.maximum(doubt, mask * left_out)
             mask *= self._owned(grid, self._owners[1] == self._numbers(face))
-        anchors = (core > 0.5) | (pose.distance(grid) < 0.9 if pose else False)
+        anchors = core > 0.5
+        if pose and len(self._faces) == len(self._chosen):  # else a hand beyond a neighbour would float
+            anchors |= pose.distance(grid) < 0.9
         mask = in_one_piece(np.maximum(mask, core), anchors, unit)
         fine = grid.resized(2)
         mask = guided_filter(photo, mask, max(1, round(unit / 10)), self._photo.view(fine))
         grain = max(0.8, 0.7 * scale_of(fine.from_photo))  # an enlarged photo's noise must not fray the edge
-        mask = np.maximum(smoothstep(blur(mask, grain), 0.25, 0.75), face.silhouette(fine))
+        mask = np.maximum(smoothstep(blur(mask, grain), 0.25, 0.75), 0 if profile else face.silhouette(fine))
         sureness = self._sureness(face, doubt, grid, unit)
         return Matte(Layer(mask, fine, _limits(grid, corners(self._photo.size))), Layer(sureness, grid))
 

@@ -10,6 +10,7 @@ from facesketch.imaging.geometry import Grid, Pyramid, apply, corners, scale_of,
 from facesketch.nets import models, tflite
 
 INPUT = 256
+HOLDS = 0.6  # of a face, in a mask that has seen the person
 _CLOSE_UP = 4.2  # eye distances across a photo that the head fills
 _HEAD_SIDE = 340  # in canvas pixels: the head and shoulders, as in the selfies that the model knows
 
@@ -34,7 +35,7 @@ def near_views(photo: Pyramid, face: Face, around: Grid) -> list[Layer]:
     if max(photo.grid().size) < _CLOSE_UP * face.eye_distance:  # the model wants something around a head
         return [Layer(np.maximum(segment(photo.view(head)), segment(photo.view(head, fill=0))), head)]
     views = (Layer(segment(photo.view(view)), view) for view in (head, wide))
-    return [view for view in views if view.over(face) > 0.6]
+    return [view for view in views if view.over(face) > HOLDS]
 
 
 def weight(view: Grid, grid: Grid) -> Mask:

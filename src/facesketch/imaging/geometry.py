@@ -128,10 +128,15 @@ class Grid:
 
     def between(self, limits: Points, feather: float) -> Mask:
         """The same for the rectangle between two corners in the photo."""
-        u, v = coordinates(np.linalg.inv(self.from_photo), self.size)
+        to_photo, (width, height) = np.linalg.inv(self.from_photo), self.size
+        if to_photo[0, 1] == to_photo[1, 0] == 0:  # a row and a column say it all
+            u, v = coordinates(to_photo, (width, 1))[0], coordinates(to_photo, (1, height))[1]
+        else:
+            u, v = coordinates(to_photo, self.size)
         (left, top), (right, bottom) = limits.astype(np.float32)
-        depth = cv2.min(cv2.min(u - left, right - u), cv2.min(v - top, bottom - v))
-        return smoothstep(depth * np.float32(scale_of(self.from_photo)), 0, feather)
+        reach = feather / scale_of(self.from_photo)
+        across, down = np.minimum(u - left, right - u), np.minimum(v - top, bottom - v)
+        return np.minimum(smoothstep(across, 0, reach), smoothstep(down, 0, reach))
 
 
 class Pyramid:
