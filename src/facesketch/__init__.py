@@ -28,6 +28,7 @@ lazy from facesketch.sketcher import Sketcher, draw
 lazy from facesketch.style.strokes import StrokeSettings
 lazy from facesketch.style.style import Style
 lazy from facesketch.training.api import TrainingResult, train_style
+lazy from facesketch.training.preview import style_preview
 
 __all__ = [
     "SAMPLE",
@@ -61,6 +62,7 @@ __all__ = [
     "images",
     "score",
     "score_files",
+    "style_preview",
     "train_style",
 ]
 

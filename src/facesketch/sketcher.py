@@ -51,15 +51,14 @@ class Sketcher:
         row = find_method(self.method)
         self._kind = row.load()
         self.settings = self._kind.Settings.parse(settings or {})
-        if row.needs_pairs and not self.style.pairs:
-            raise StyleError(f"{self.method} draws from pairs, and the style {self.style.name} holds none")
-        if row.needs_weights and row.needs_weights not in self.style.weights:
-            option = "" if row.needs_weights == "network" else f" --method {row.needs_weights}"
-            file = "FILE" if isinstance(style, Style) else style
-            raise StyleError(
-                f"the style {self.style.name} is not trained for {self.method}; "
-                f"run: facesketch style train {file}{option}"
-            )
+        if lack := row.lack(self.style):
+            advice = ""
+            if row.needs_weights and self.style.pairs:
+                option = "" if row.needs_weights == "network" else f" --method {row.needs_weights}"
+                advice = (
+                    f"; run: facesketch style train {'FILE' if isinstance(style, Style) else style}{option}"
+                )
+            raise StyleError(f"{self.method} {lack}{advice}")
         self.pencil = StrokeSettings.parse(self.style.strokes)
         self.device = check_device(device)
         self.seed = int(seed)

@@ -7,6 +7,7 @@ from facesketch.errors import SettingError
 from facesketch.methods.plugins import MethodTable
 from facesketch.runtime import extras
 lazy from facesketch.methods.base import Method
+lazy from facesketch.style.style import Style
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,17 @@ class Row:
     needs_weights: str | None = None  # the key in `Style.weights`
     extra: extras.Extra | None = None  # what it needs installed, beside the core
     package: str = f"{__name__}."
+    needs_drawings: bool = False  # with photos or without
+
+    def lack(self, style: Style) -> str | None:
+        """Why a style does not suit the method, if it does not."""
+        if self.needs_pairs and not style.pairs:
+            return f"draws from pairs, and the style {style.name} holds none"
+        if self.needs_drawings and not (style.pairs or style.drawings):
+            return f"draws from an artist's drawings, and the style {style.name} holds none"
+        if self.needs_weights and self.needs_weights not in style.weights:
+            return f"needs weights, and the style {style.name} is not trained for it"
+        return None
 
     def load(self) -> type[Method]:
         if self.extra:
@@ -30,7 +42,10 @@ _OWN = {
     ),
     "lines": Row("Lines and shading from the photo alone; nothing is learned", "lines:Lines", False),
     "histogram": Row(
-        "The photo's own lines and shading, matched to the artist's drawings", "histogram:Histogram", False
+        "The photo's own lines and shading, matched to the artist's drawings",
+        "histogram:Histogram",
+        False,
+        needs_drawings=True,
     ),
     "guided": Row(
         "neural, with the network's drawing as a prior",

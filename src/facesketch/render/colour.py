@@ -55,7 +55,12 @@ def _hatched(
     parts = []
     for turn in 0.4, -0.7:
         paths, force = patches(
-            layers.page, pencil.angle + turn * pencil.crossing, spacing, 0.8 * pencil.length, rng
+            layers.page,
+            pencil.angle + turn * pencil.crossing,
+            spacing,
+            0.8 * pencil.length,
+            rng,
+            0.15 if pencil.pen else 1,
         )
         here, amount = sample(wanted, paths, step), sample(amounts, paths, step)
         hue = here / (amount[..., None] + 0.01)

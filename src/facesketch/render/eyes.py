@@ -64,7 +64,7 @@ def open_eyes(regions: Regions) -> list[OpenEye]:
                 lower,
                 centre,
                 radius,
-                float(np.interp(whitest - level, (0.15, 0.9), (0.42, 1.25))),
+                float(np.interp(0.5 * whitest - level, (0.15, 1.1), (0.42, 1.5))),
                 float(np.interp(-fringe.mean(), (0.55, 1.2), (0, 1))),
                 box,
                 opening,
@@ -116,10 +116,14 @@ def _lids(eye: OpenEye, pencil: StrokeSettings, rng: np.random.Generator) -> Str
     inward /= np.linalg.norm(inward)
     up = np.array([inward[1], -inward[0]])
     up *= np.sign(up @ (eye.upper - eye.lower).sum(axis=0))
-    thickness = radius * (0.13 + 0.1 * eye.lashes) * np.sin(np.pi * (0.06 + 0.9 * along) ** 0.65) ** 0.7
+    thickness = (radius * (0.15 + 0.1 * eye.lashes) + 0.4 * pencil.width) * np.sin(
+        np.pi * (0.06 + 0.9 * along) ** 0.65
+    ) ** 0.7
     count = max(2, round(thickness.max() / pencil.width / 0.7)) if pencil.pen else 2
     lids = eye.upper + np.linspace(0, 0.8, count)[:, None, None] * thickness[:, None] * up
-    upper = Strokes.along(lids, np.full(lids.shape[:2], 0.6), 0.75 * thickness + 0.3, Stage.FEATURES)
+    upper = Strokes.along(
+        lids, np.full(lids.shape[:2], 0.4 + 0.7 * pencil.pressure), 0.75 * thickness + 0.3, Stage.FEATURES
+    )
     faint = 0.3 * (1 - 0.6 * along) * (along < (0.6 if pencil.pen else 2))
     lower = Strokes.along(eye.lower[None], faint[None], 0.08 * radius, Stage.FEATURES)
 

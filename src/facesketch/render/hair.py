@@ -18,9 +18,7 @@ _DARKEST = 1.5  # strokes would no longer show in more graphite
 
 def hair_flow(regions: Regions, rng: np.random.Generator) -> np.ndarray:
     """Along the photo's strands. Where there are none, round the head and then down."""
-    steepness, near = regions.structure
-    agreement = cv2.magnitude(*cv2.split(near)) / regions.blur(steepness, 6)  # noise has little
-    clear = smoothstep(agreement, 0.2, 0.65) * regions.person
+    near, clear = regions.structure[1], regions.stranded * regions.person
     usual = cv2.split(edge_flow(regions.blur(regions.person - 0.7 * regions.face, 14), regions.pixels(14)))
     usual[0][...] -= 2e-5 / regions.unit**2
     weight = 0.0025 / (cv2.magnitude(*usual) + 1e-9)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from facesketch.imaging.flow import edge_flow
-from facesketch.imaging.geometry import blur, bounds
+from facesketch.imaging.geometry import blur, bounds, corners
 from facesketch.methods.base import Tone
 from facesketch.render.contours import contours
 from facesketch.render.eyes import OpenEye, eye_marks, light_of, open_eyes
@@ -79,9 +79,8 @@ def _features(
     smudge: np.ndarray,
 ) -> Strokes:
     """Short strokes with a sharper point, for what those `drawn` have left. Smudge is added in place."""
-    if regions.mesh is None:
-        return Strokes.none()
-    left, top, right, bottom = bounds(COARSE * regions.mesh, regions.page.size, margin=10 * regions.unit)
+    around = corners(regions.page.size) if regions.mesh is None else COARSE * regions.mesh
+    left, top, right, bottom = bounds(around, regions.page.size, margin=10 * regions.unit)
     box, unit = np.s_[top:bottom, left:right], regions.unit
     whole = target.features(box)
     laid = deposit(drawn, (right - left, bottom - top), pencil.width, offset=(-left, -top))

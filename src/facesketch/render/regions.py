@@ -14,7 +14,7 @@ from facesketch.face.scene import FLOOR, Scene
 from facesketch.imaging.arrays import Mask, Points
 from facesketch.imaging.filters import masked_blur, opened
 from facesketch.imaging.flow import gradient, value_noise
-from facesketch.imaging.geometry import Grid, apply, blur, smoothstep
+from facesketch.imaging.geometry import Grid, apply, blur, shift, smoothstep, warp
 
 COARSE = 2
 _PORTRAIT_ZOOM = 10 / 3
@@ -80,7 +80,9 @@ class Regions:
 
     @cached_property
     def features(self) -> Mask:
-        """Eyes, brows, nostrils and lips."""
+        """Eyes, brows, nostrils and lips. With no face, wherever the photo has strong detail."""
+        if self.mesh is None:
+            return 0.8 * smoothstep(self.blur(self.structure[0], 5), 0.015, 0.04)
         below = smoothstep(self.part(anatomy.LIPS, anatomy.NOSE_BASE, soft=5), 0.05, 0.4)
         return np.maximum(np.maximum(self.eyes, self.brows), below)
 
@@ -103,6 +105,12 @@ class Regions:
         return smoothstep(opened(self.blur(self.structure[0], 2.5), self.pixels(18)), 0.007, 0.018)
 
     @cached_property
+    def stranded(self) -> Mask:
+        """Where the photo's texture runs one way, as that of noise and pores does not."""
+        steepness, tensor = self.structure
+        return smoothstep(cv2.magnitude(*cv2.split(tensor)) / self.blur(steepness, 6), 0.2, 0.65)
+
+    @cached_property
     def alike(self) -> Mask:
         """Of the skin's hue."""
         return 1 - smoothstep(cv2.magnitude(*cv2.split(self.blur(self.hue, 2))), 0.12, 0.3)
@@ -114,19 +122,39 @@ class Regions:
         dark, black = 1 - smoothstep(light, 0.3, 0.55), 1 - smoothstep(light, 0.16, 0.3)
         throat = smoothstep(self.y, 165, 185) * (1 - smoothstep(np.abs(self.x - 100), 35, 55))
         neck = np.maximum(throat, smoothstep(self.y, 130, 150) * (1 - black))
-        beard = dark * textured * (1 - 0.7 * self.alike * (1 - black))
+        sockets = smoothstep(self.blur(self.eyes, 22), 0.05, 0.2)
+        beard = (
+            dark
+            * self._on_both_sides(dark)
+            * textured
+            * (1 - sockets * self.alike)
+            * (1 - 0.7 * self.alike * (1 - black))
+        )
         fringe = black * (1 - smoothstep(self.y, 105, 118))
         smooth = self.alike * (1 - textured) * (1 - dark * (1 - neck))
         # The mesh ends below the hairline, and a forehead's shine is not of the skin's hue.
         scalp = smoothstep(self.blur(self.face, 45), 0.05, 0.15) * (1 - smoothstep(self.y, 95, 110))
-        smooth = np.maximum(smooth, scalp * (1 - textured) * smoothstep(light, 0.55, 0.75))
-        return np.maximum(smooth, self.face * (1 - np.maximum(beard, fringe)))
+        lit = np.maximum(
+            smoothstep(light, 0.55, 0.75), self.alike * (1 - black) * (self.sitter.skin_darkness > 0.3)
+        )
+        forehead = scalp * (1 - textured * self.stranded) * lit
+        return np.maximum(np.maximum(smooth, forehead), self.face * (1 - np.maximum(beard, fringe)))
+
+    def _on_both_sides(self, mask: Mask) -> Mask:
+        """Where the other cheek has it too, as it has a beard but not a shadow."""
+        if self.mesh is None or not self.sitter.face or abs(self.sitter.face.yaw) > 25:
+            return np.ones_like(mask)
+        to_canvas = self.grid.to(self.sitter.canvas)
+        middle = apply(to_canvas, self.mesh[anatomy.JAW]).mean(axis=0)[0]
+        mirror = np.linalg.inv(to_canvas) @ shift(2 * middle, 0) @ np.diag([-1, 1, 1]) @ to_canvas
+        other = warp(smoothstep(self.blur(mask * self.face, 14), 0.1, 0.35), mirror, self.grid.size)
+        return np.maximum(other.clip(0, 1), 1 - smoothstep(self.y, 115, 135))
 
     @cached_property
     def hair(self) -> Mask:
         """On the head, all that is not skin. Below it, what has that hair's colours and joins it."""
         if self.mesh is None:
-            return self.textured
+            return 0.6 * self.textured * (1 - self.features)
         other = self.person * (1 - self.skin)
         on_head = other * np.maximum(self.face, 1 - smoothstep(self.y, 160, 200))
         hair = np.maximum(on_head, self._long_hair(on_head * (1 - self.face)) * other)

@@ -27,7 +27,7 @@ class Target:
         fine = warp(deposit_for(1 - tone.values), to_page, regions.page.size, fill=0)
         teeth = even_teeth(regions, fine)
         self._whole = regions.down(fine)
-        self._lines = _lines(regions, fine, self._whole, scale_of(to_page))
+        self._lines = _lines(regions, fine, self._whole, scale_of(to_page), pencil.contour)
         self._rest = np.maximum(self._whole - regions.down(self._lines), 0)
         self._broad = _broad(regions, self._rest, _DEEPEST_SKIN * pencil.skin)
         self._kept = regions.coverage * regions.options.darkness
@@ -73,7 +73,7 @@ class Target:
         regions = self._regions
         plain = (self._broad - self._raised) * self._clear * (1 - regions.hair) * self._pencil.shading
         if regions.mesh is None:
-            return np.zeros_like(plain), plain
+            return np.zeros_like(plain), 1.1 * np.tanh(plain / 1.1)
         whites = np.zeros_like(self._lines)
         for eye in self._eyes:
             whites[eye.box] = eye.opening
@@ -88,7 +88,9 @@ class Target:
         )
 
 
-def _lines(regions: Regions, fine: np.ndarray, whole: np.ndarray, blur_width: float) -> np.ndarray:
+def _lines(
+    regions: Regions, fine: np.ndarray, whole: np.ndarray, blur_width: float, weight: float
+) -> np.ndarray:
     """The tone's thin lines, less soft creases, cloth's pattern, and what the photo lacks."""
     widest = regions.pixels(7) + 3.6 * blur_width / COARSE
     floor = regions.blur(opened(whole, widest), 1.5)
@@ -96,13 +98,25 @@ def _lines(regions: Regions, fine: np.ndarray, whole: np.ndarray, blur_width: fl
     coarse, features = regions.down(lines), regions.features
     cheeks = smoothstep(regions.blur(regions.face, 9), 0.8, 0.98)
     crowded = opened(regions.blur(coarse, 5), regions.pixels(30)) * (1 - regions.face)
-    faintest = 0.03 + 0.04 * cheeks + 0.16 * regions.under_eyes + 2.5 * crowded + 0.15 * floor * regions.face
+    plain = coarse[cheeks * (1 - features) > 0.9]
+    noise = float(np.quantile(plain, 0.6)) if plain.size else 0  # of film, or of rough skin
+    faintest = (
+        0.03
+        + 4 * noise
+        + 0.04 * cheeks
+        + 0.16 * regions.under_eyes
+        + 2.5 * crowded
+        + 0.15 * floor * regions.face
+    )
     faintest = faintest * (1 - features) * np.float32(2 ** (1.6 * (1 - regions.options.detail))) + 0.01
     firm = smoothstep(cv2.dilate(coarse, np.ones((3, 3))) / faintest, 0.4, 2.2)
+    # However heavy the style's contours are, creases are not.
+    creases = np.maximum(cheeks * (1 - features), regions.under_eyes) * (1 - smoothstep(coarse, 0.4, 0.9))
+    firm *= 1 - creases * (1 - 1 / max(1, weight) ** 1.5)
     seen = 0.15 + 0.85 * np.maximum(regions.face, regions.edges)
     within_hair = smoothstep(regions.blur(regions.hair, 9), 0.8, 0.98)
-    patterned = smoothstep(regions.blur(coarse * (1 - regions.face), 18), 0.05, 0.13) * smoothstep(
-        regions.y, 170, 200
+    patterned = smoothstep(regions.blur(coarse * (1 - regions.face), 18), 0.05, 0.13) * np.maximum(
+        smoothstep(regions.y, 170, 200), 1 - regions.person
     )
     return lines * regions.up(firm * seen * (1 - within_hair) * (1 - 0.75 * patterned * (1 - regions.face)))
 

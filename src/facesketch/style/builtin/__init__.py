@@ -9,17 +9,20 @@ _LEARNED = "non-commercial research only"
 
 STYLES: dict[str, dict[str, Any]] = {
     "graphite": {
-        "description": "A finished graphite portrait: blended shading under fine strokes",
+        "description": "Deep graphite, with firm contours and open hatching",
         "licence": _FREE,
         "method": "lines",
         "strokes": {
-            "width": 1.9,
-            "pressure": 0.48,
-            "shading": 1.1,
-            "hair": 1.2,
-            "contour": 1.15,
-            "smudge": 0.35,
-            "grain": 0.75,
+            "width": 2.1,
+            "length": 70,
+            "pressure": 0.55,
+            "angle": 48,
+            "crossing": 32,
+            "contour": 1.3,
+            "shading": 1.3,
+            "hair": 1.3,
+            "smudge": 0.33,
+            "grain": 0.8,
         },
     },
     "ink": {
@@ -36,10 +39,18 @@ STYLES: dict[str, dict[str, Any]] = {
         },
     },
     "pencil": {
-        "description": "Soft pencil with dark hair, after the artist of the CUHK student set",
+        "description": "Soft, blended pencil, after the artist of the CUHK student set",
         "licence": _LEARNED,
         "method": "network",
-        "strokes": {"width": 1.4, "pressure": 0.32, "angle": 62, "contour": 0.9, "smudge": 0.68, "hair": 1.1},
+        "strokes": {
+            "width": 1.4,
+            "pressure": 0.32,
+            "angle": 62,
+            "contour": 0.9,
+            "smudge": 0.72,
+            "hair": 0.95,
+            "shading": 0.9,
+        },
     },
     "outline": {
         "description": "Light outlines and little shading, after FS2K's first artist",
