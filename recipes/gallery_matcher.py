@@ -1,4 +1,4 @@
-"""Rebuilds the gallery's matcher from folders that each hold photos/ and sketches/. The built-in one:
+"""Rebuilds the gallery's matcher of appearance from folders with photos/ and sketches/. The built-in one:
 
     cd $FACESKETCH_DATA && python path/to/recipes/gallery_matcher.py cuhk/train xm2vts/train cufsf/train
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from facesketch import NoFaceError
 from facesketch.gallery import matcher
-from facesketch.gallery.faces import sitters
+from facesketch.gallery.faces import main_face
 from facesketch.imaging.geometry import apply
 from facesketch.runtime import progress
 from facesketch.runtime.files import write_atomically
@@ -28,14 +28,14 @@ def main(folders: list[Path]) -> None:
     pairs = []
     for pair in progress.track(files, "Finding faces"):
         try:
-            pairs.append([sitters(path, "largest")[0] for path in pair])
+            pairs.append([main_face(path) for path in pair])
         except NoFaceError as error:
             print(f"left out {pair[0]}: {error}", file=sys.stderr)
     if len(pairs) < FEWEST_PAIRS:
         sys.exit(f"name folders with at least {FEWEST_PAIRS} pairs in all; these have {len(pairs)}")
-    shape = np.mean([apply(s.face.to_canvas, s.face.landmarks) for pair in pairs for s in pair], axis=0)
+    shape = np.mean([apply(face.to_canvas, face.landmarks) for pair in pairs for _, face in pair], axis=0)
     tokens = [
-        [matcher.view_tokens(matcher.head_view(s.photo, s.face.landmarks, shape)) for s in pair]
+        [matcher.view_tokens(matcher.head_view(picture, face.landmarks, shape)) for picture, face in pair]
         for pair in progress.track(pairs, "Describing")
     ]
     write_atomically(matcher.FILE, matcher.Matcher.learn(shape, np.array(tokens)).to_bytes())

@@ -11,22 +11,32 @@ import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from facesketch import Gallery, GalleryError
-from facesketch.gallery import indexing, matcher, store
+from facesketch.gallery import identity, indexing, matcher, scoring, store
 
 
 def made_up(_, task):
     source = random.Random(os.fsencode(task.photo))
     face = store.StoredFace(
-        source.randbytes(matcher.DESCRIPTOR_BYTES), source.randbytes(source.randint(99, 9000))
+        source.randbytes(matcher.DESCRIPTOR_BYTES),
+        source.randbytes(source.randint(99, 9000)),
+        (1, 2, 3, 4),
+        source.randbytes(identity.EMBEDDING_BYTES),
     )
     return indexing.Indexed(task.photo, hashlib.sha256(face.thumbnail).digest(), (face,))
 
 
 def stored(photo):
     return made_up(None, indexing.Task(photo, None))
+
+
+def query(photo):
+    (face,) = stored(photo).faces
+    embedding = np.frombuffer(face.embedding, np.int8).astype(np.float32)
+    return scoring.Query(face.descriptor, embedding / np.linalg.norm(embedding), face.box)
 
 
 def names(count, folder="/people"):
@@ -37,16 +47,15 @@ def names(count, folder="/people"):
 def gallery(tmp_path, monkeypatch):
     """Holds 30 people. A photo's name serves as its sketch."""
     monkeypatch.setattr(indexing, "index", made_up)
-    monkeypatch.setattr(
-        "facesketch.gallery.gallery.describe_sketch", lambda photo, eyes: stored(photo).faces[0].descriptor
-    )
+    monkeypatch.setattr(scoring, "describe_sketch", lambda sketch: query(sketch.picture))
+    monkeypatch.setattr(identity, "lack", lambda: None)
     gallery = Gallery(tmp_path / "people.gallery")
     gallery.add(names(30))
     return gallery
 
 
 def in_another_process(gallery, code):
-    start = "from test_gallery_store import *\nindexing.index = made_up\ngallery = Gallery(sys.argv[1])\n"
+    start = "from test_store import *\nindexing.index = made_up\ngallery = Gallery(sys.argv[1])\n"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(
         [sys.executable, "-c", start + code, gallery.path], cwd=Path(__file__).parent, **pipes
@@ -57,17 +66,16 @@ def assert_sound(gallery, photos):
     assert [entry.photo for entry in gallery.entries()] == sorted(photos)
     for photo in photos[0], photos[-1]:
         best = gallery.search(photo)[0]
-        assert (best.photo, best.score, best.thumbnail) == (photo, 1, stored(photo).faces[0].thumbnail)
+        assert (best.photo, best.thumbnail) == (photo, stored(photo).faces[0].thumbnail)
     with closing(sqlite3.connect(gallery.path)) as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
 def test_a_search_agrees_with_sorting_every_score(gallery):
     gallery.add(names(200))
-    query = stored("a stranger").faces[0].descriptor
+    asked = query("a stranger").embedding
     expected = sorted(
-        map(stored, names(200)),
-        key=lambda s: (-matcher.similarities(query, s.faces[0].descriptor)[0], s.sha256),
+        map(stored, names(200)), key=lambda s: -asked @ np.frombuffer(s.faces[0].embedding, np.int8)
     )
     for top in 1, 97, 500:
         assert [match.photo for match in gallery.search("a stranger", top)] == [
@@ -78,8 +86,10 @@ def test_a_search_agrees_with_sorting_every_score(gallery):
 def die_while_replacing():
     put = store.Store.put
 
-    def fatal(self, photo, sha256, model, faces):
-        put(self, photo, sha256, model, [store.StoredFace(b"half", bytes(8 * 2**20))])  # spills into the file
+    def fatal(self, photo, sha256, model, embedder, faces):
+        put(
+            self, photo, sha256, model, embedder, [store.StoredFace(b"half", bytes(8 * 2**20))]
+        )  # spills into the file
         os.kill(os.getpid(), signal.SIGKILL)
 
     store.Store.put = fatal
@@ -134,7 +144,12 @@ def test_removal_leaves_no_bytes_behind(gallery):
     def traces(photo):
         content = b"".join(path.read_bytes() for path in gallery.path.parent.iterdir())
         entry = stored(photo)
-        parts = [blob[at : at + 16] for blob in entry.faces[0] for at in (0, len(blob) // 2, -17)]
+        descriptor, thumbnail, _, embedding = entry.faces[0]
+        parts = [
+            blob[at : at + 16]
+            for blob in (descriptor, thumbnail, embedding)
+            for at in (0, len(blob) // 2, -17)
+        ]
         return [part in content for part in (photo.encode(), entry.sha256, *parts)]
 
     assert all(traces(photos[0]))
@@ -195,7 +210,13 @@ def test_only_add_makes_a_gallery(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "statement", ["UPDATE faces SET descriptor = x'00' WHERE id = 3", "DELETE FROM thumbnails"]
+    "statement",
+    [
+        "UPDATE faces SET descriptor = x'00' WHERE id = 3",
+        "DELETE FROM thumbnails",
+        "UPDATE embeddings SET embedding = 7",
+        "UPDATE embeddings SET face = face + 100 WHERE face = 3",
+    ],
 )
 def test_a_malformed_entry_is_reported(gallery, statement):
     run_sql(gallery.path, statement)

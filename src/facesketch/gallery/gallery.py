@@ -1,43 +1,43 @@
 """A collection of photos that can be searched with a sketch."""
 
+import hashlib
 import numbers
 import os
 import shlex
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import batched
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from facesketch.batch.cluster import map_tasks
-from facesketch.errors import GalleryError, SettingError
-from facesketch.gallery import indexing, matcher
-from facesketch.gallery.faces import sketched_face
-from facesketch.gallery.store import FORMAT, Entry, Store, opened
+from facesketch.errors import GalleryError, ImageError, NoFaceError, SettingError
+from facesketch.gallery import identity, indexing, matcher, scoring
+from facesketch.gallery.candidates import Candidates, best_matches
+from facesketch.gallery.faces import Sketch
+from facesketch.gallery.locations import Locations
+from facesketch.gallery.store import FORMAT, Entry, Store, is_unwritable, opened
 from facesketch.imaging import images
-from facesketch.runtime import progress
+from facesketch.imaging.arrays import Rgb
+from facesketch.runtime import extras, progress
 
 type Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+type Sketches = images.Picture | Sketch | Sequence[images.Picture | Sketch]
 MAX_TOP = 10_000
-
-
-@dataclass(frozen=True)
-class Match:
-    """A candidate for a person to examine. It is not an identification."""
-
-    photo: str
-    score: float  # higher is more alike; not a probability
-    thumbnail: bytes = field(repr=False)  # JPEG
-    face: int = 1  # which face of the photo, counted from the left
+MAX_SKETCHES = 20
+_UPGRADE_BATCH = 32  # faces in one transaction
 
 
 @dataclass(frozen=True)
 class Outcome:
     photo: str
-    status: Literal["added", "replaced", "unchanged", "failed"]
+    status: Literal["added", "replaced", "unchanged", "moved", "failed"]
     error: str | None = None
+
+
+type Report = Callable[[Outcome], None]
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Info:
     model: str
     format: int
     bytes: int
+    incomplete: int  # photos that `reindex` would describe better
 
 
 class Gallery:
@@ -59,38 +60,49 @@ class Gallery:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
 
-    def add(
-        self, photos: Paths, cluster: str | None = None, report: Callable[[Outcome], None] | None = None
-    ) -> list[Outcome]:
+    def add(self, photos: Paths, cluster: str | None = None, report: Report | None = None) -> list[Outcome]:
         """Index every face in some files and folders. A photo that fails does not stop the others.
 
         `report` gets each outcome as soon as it is stored.
         """
-        outcomes = []
+        _require_networks()
+        given = _many(photos)
         with opened(self.path, create=True) as store:
-            known = store.digests(matcher.identity())
-            tasks = [indexing.Task(photo, known.get(photo)) for photo in indexing.photos_in(_many(photos))]
-            with progress.bar("Indexing", len(tasks)) as update:
-                for indexed in map_tasks(indexing.index, tasks, setup=matcher.built_in, cluster=cluster):
-                    outcomes.append(_stored(store, indexed))
-                    if report:
-                        report(outcomes[-1])
-                    update(advance=1)
-        return outcomes
+            locations = Locations(store)
+            found = locations.photos_in(given)
+            locations.follow(found)
+            return _index(store, found, store.digests(matcher.name()), cluster, report)
 
-    def reindex(
-        self, cluster: str | None = None, report: Callable[[Outcome], None] | None = None
-    ) -> list[Outcome]:
-        """Read again the photos that have changed, or that another model indexed."""
-        return self.add([entry.photo for entry in self.entries()], cluster, report)
+    def reindex(self, cluster: str | None = None, report: Report | None = None) -> list[Outcome]:
+        """Read again the photos that have changed, or that another model or an earlier version indexed."""
+        _require_networks()
+        with opened(self.path) as store:
+            Locations(store)
+            known = store.digests(matcher.name())
+            for photo in store.incomplete(None if identity.lack() else identity.name()):
+                known.pop(photo, None)
+            return _index(store, [entry.photo for entry in store.entries()], known, cluster, report)
+
+    def relocate(self, folders: Paths) -> list[Outcome]:
+        """Find the photos that are no longer at their paths, by their content. Nothing is indexed."""
+        given = _many(folders)
+        if unknown := [str(path) for path in given if not path.exists()]:
+            raise SettingError(f"there is no folder at {', '.join(unknown)}")
+        with opened(self.path) as store:
+            locations = Locations(store)
+            moved = [Outcome(photo, "moved") for photo in locations.follow(locations.photos_in(given))]
+            cause = "it is gone, and no file there has its content"
+            return moved + [Outcome(photo, "failed", cause) for photo in locations.missing()]
 
     def remove(self, photos: Paths) -> list[str]:
         """Erase some photos, or all those of some folders, from the file. If one is unknown, none goes."""
-        with opened(self.path) as store, store.writing():
-            named = {given: store.within(indexing.stored_name(given)) for given in _many(photos)}
-            if unknown := [str(given) for given, found in named.items() if not found]:
+        with opened(self.path) as store:
+            locations = Locations(store)
+            named = {path: locations.entries_of(path) for path in _many(photos)}
+            if unknown := [str(path) for path, found in named.items() if not found]:
                 raise GalleryError(f"{self.path} does not hold {', '.join(unknown)}; nothing was removed")
-            removed = [photo for found in named.values() for photo in found if store.delete(photo)]
+            with store.writing():
+                removed = [photo for found in named.values() for photo in found if store.delete(photo)]
         try:
             with opened(self.path) as store:
                 store.rewrite()
@@ -101,29 +113,91 @@ class Gallery:
             ) from error
         return removed
 
+    def copies(self, photos: Paths) -> list[str]:
+        """The entries that `remove` would leave, though they are copies of these photos."""
+        with opened(self.path) as store:
+            locations = Locations(store)
+            named, digests = (
+                {each for path in _many(photos) for each in locations.entries_of(path)},
+                store.digests(),
+            )
+        contents = set(map(digests.get, named))
+        return sorted(photo for photo, sha256 in digests.items() if sha256 in contents and photo not in named)
+
     def entries(self) -> list[Entry]:
         with opened(self.path) as store:
             return store.entries()
 
     def info(self) -> Info:
         with opened(self.path) as store, store.reading():
-            photos, size = sum(store.count_by_model().values()), self.path.stat().st_size
-            return Info(photos, store.count_faces(), _outdated(store), matcher.identity(), FORMAT, size)
+            counts = sum(store.count_by_model().values()), store.count_faces(), _outdated(store)
+            incomplete = len(store.incomplete(identity.name()))
+            return Info(*counts, _model(with_identity=True), FORMAT, self.path.stat().st_size, incomplete)
 
-    def search(self, sketch: images.Picture, top: int = 10, eyes: ArrayLike | None = None) -> list[Match]:
-        """The photos most like the sketch's largest face, best first.
+    def picture(self, photo: str) -> Rgb:
+        """An entry's whole photo, upright, if its file is still what was indexed."""
+        with opened(self.path) as store:
+            if "\0" in photo or not (sha256 := store.digest(photo)):
+                raise GalleryError(f"{self.path} does not hold {photo}")
+        try:
+            if (
+                Path(photo).is_file()
+                and hashlib.sha256(content := images.read_bytes(photo)).digest() == sha256
+            ):
+                return images.read_photo(content)
+        except ImageError as error:
+            raise GalleryError(str(error)) from error
+        raise GalleryError(f"{photo} is gone, or has changed since it was indexed")
 
-        Raises `NoFaceError` if no face is found. `eyes` then points it out, as two (x, y) in pixels
-        or as the text "X1,Y1,X2,Y2".
+    def upgrade(self) -> None:
+        """Make the file ready for a search, which otherwise does this first.
+
+        Faces that lack an embedding get one from their thumbnails, if the file can be written.
+        """
+        _require_networks()
+        with opened(self.path) as store:
+            self._check_comparable(store)
+        if identity.lack():
+            return
+        try:
+            with opened(self.path) as store:
+                _embed_thumbnails(store)
+        except GalleryError as error:
+            if not is_unwritable(error.__cause__):
+                raise
+
+    def search(
+        self,
+        sketch: Sketches,
+        top: int = 10,
+        eyes: ArrayLike | None = None,
+        *,
+        insist: bool = False,
+        by_folder: bool = False,
+    ) -> Candidates:
+        """The photos most like the sketch's largest face, best first. A list is one person's sketches.
+
+        Raises `NoFaceError` if no face is found. `eyes` then points it out, and `insist` is as in `Sketch`.
+        With `by_folder`, the photos of one folder are one candidate.
         """
         if not isinstance(top, numbers.Integral) or not 1 <= top <= MAX_TOP:
             raise SettingError(f"top must be a whole number from 1 to {MAX_TOP}, not {top!r}")
-        with opened(self.path) as store:
-            self._check_comparable(store)  # before the slow part
-        query = describe_sketch(sketch, eyes)
+        sketches = _sketches(sketch, eyes, insist)
+        self.upgrade()
+        queries = _queries(sketches)
         with opened(self.path) as store, store.reading():
             self._check_comparable(store)
-            return _best(store, query, top)
+            with_identity, notes = _readiness(store)
+            matches, size = best_matches(store, queries, top, with_identity, by_folder)
+        return Candidates(
+            matches,
+            sketches=sketches,
+            boxes=[query.box for query in queries],
+            gallery=self.path.absolute(),
+            size=size,
+            model=_model(with_identity),
+            notes=notes,
+        )
 
     def _check_comparable(self, store: Store) -> None:
         if outdated := _outdated(store):
@@ -133,49 +207,112 @@ class Gallery:
             )
 
 
-def describe_sketch(sketch: images.Picture, eyes: ArrayLike | None = None) -> bytes:
-    model = matcher.built_in()
-    return model.describe(*sketched_face(sketch, eyes, model.shape), matcher.Side.SKETCH)
+def _require_networks() -> None:
+    extras.require("neural", "a gallery")
 
 
-def _many(paths: Paths) -> Iterable[str | os.PathLike[str]]:
+def _many(paths: Paths) -> list[Path]:
     listed = [paths] if isinstance(paths, str | bytes) or not isinstance(paths, Iterable) else list(paths)
     for path in listed:
         # An empty name would stand for the working folder, with every photo in it.
-        if not isinstance(path, str | os.PathLike) or path == "":
+        if not isinstance(path, str | os.PathLike) or path == "" or "\0" in str(path):
             raise SettingError(f"a gallery takes the paths of photos and folders, not {path!r:.40}")
-    return listed
+    return list(map(Path, listed))
+
+
+def _sketches(given: Sketches, eyes: ArrayLike | None, insist: bool) -> list[Sketch]:
+    listed: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
+    if not 1 <= len(listed) <= MAX_SKETCHES:
+        raise SettingError(f"a search takes 1 to {MAX_SKETCHES} sketches of one person, not {len(listed)}")
+    if eyes is not None and len(listed) > 1:
+        raise SettingError("eyes belong to one sketch; give each of several as a Sketch")
+    sketches = [each if isinstance(each, Sketch) else Sketch(each) for each in listed]
+    if eyes is not None:
+        sketches = [replace(sketches[0], eyes=eyes)]
+    if insist and all(sketch.eyes is None for sketch in sketches):
+        raise SettingError("insist belongs to eyes, and none were given")
+    return [replace(sketch, insist=True) for sketch in sketches] if insist else sketches
+
+
+def _queries(sketches: Sequence[Sketch]) -> list[scoring.Query]:
+    queries = []
+    for number, sketch in enumerate(sketches, 1):
+        try:
+            queries.append(scoring.describe_sketch(sketch))
+        except (ImageError, NoFaceError) as error:
+            if len(sketches) == 1:
+                raise
+            raise type(error)(f"{sketch.name or f'sketch {number}'}: {error}") from error
+    return queries
+
+
+def _model(with_identity: bool) -> str:
+    return f"{identity.name()} + {matcher.name()}" if with_identity else matcher.name()
 
 
 def _outdated(store: Store) -> int:
-    return sum(count for model, count in store.count_by_model().items() if model != matcher.identity())
+    return sum(count for model, count in store.count_by_model().items() if model != matcher.name())
+
+
+def _readiness(store: Store) -> tuple[bool, list[str]]:
+    """Whether identities can be compared, and what to tell the user."""
+    if note := identity.lack():
+        return False, [note]
+    faces, (embedded, from_thumbnails) = store.count_faces(), store.count_embeddings(identity.name())
+    if embedded < faces:
+        cause = (
+            f"{faces - embedded:,} faces lack embeddings, which could not be stored; search a writable copy"
+        )
+        return False, [f"{identity.WITHOUT}: {cause}"]
+    note = (
+        f"{from_thumbnails:,} of the {faces:,} faces are known only from small thumbnails. After "
+        "`facesketch gallery reindex`, which needs the photos, a search finds people more often."
+    )
+    return True, [note] if from_thumbnails else []
+
+
+def _embed_thumbnails(store: Store) -> None:
+    if store.count_embeddings(identity.name())[0] == store.count_faces():
+        return
+    keys = store.unembedded(identity.name())
+    for batch in progress.track(list(batched(keys, _UPGRADE_BATCH, strict=False)), "Upgrading the gallery"):
+        thumbnails = {key: store.thumbnail(key) for key in batch}
+        try:
+            embeddings = {key: indexing.embed_thumbnail(jpeg) for key, jpeg in thumbnails.items() if jpeg}
+        except ImageError as error:
+            raise GalleryError("a thumbnail in the gallery is damaged; `gallery reindex` mends it") from error
+        with store.writing():
+            for key, embedding in embeddings.items():
+                if store.thumbnail(key) == thumbnails[key]:  # another process may have replaced the face
+                    store.embed(key, identity.name(), embedding, from_thumbnail=True)
+
+
+def _index(
+    store: Store, photos: list[str], known: Mapping[str, bytes], cluster: str | None, report: Report | None
+) -> list[Outcome]:
+    tasks, outcomes = [indexing.Task(photo, known.get(photo)) for photo in photos], []
+    with progress.bar("Indexing", len(tasks)) as update:
+        for indexed in map_tasks(
+            indexing.index, tasks, setup=matcher.built_in, cluster=cluster, lost=indexing.lost
+        ):
+            outcomes.append(_stored(store, indexed))
+            if report:
+                report(outcomes[-1])
+            update(advance=1)
+    return outcomes
 
 
 def _stored(store: Store, indexed: indexing.Indexed) -> Outcome:
     if indexed.faces:
         with store.writing():
-            replaced = store.put(indexed.photo, indexed.sha256, matcher.identity(), indexed.faces)
+            replaced = store.put(
+                indexed.photo, indexed.sha256, matcher.name(), identity.name(), indexed.faces
+            )
         return Outcome(indexed.photo, "replaced" if replaced else "added")
     if indexed.error is None:
         return Outcome(indexed.photo, "unchanged")
-    if indexed.sha256:  # it was read and shows nobody, so an earlier entry no longer describes it
+    if indexed.sha256:  # it was read and shows nobody, so an entry of other content no longer describes it
         with store.writing():
-            if store.delete(indexed.photo):
+            if store.digest(indexed.photo) != indexed.sha256 and store.delete(indexed.photo):
                 return Outcome(indexed.photo, "failed", f"{indexed.error}; its earlier entry was removed")
     return Outcome(indexed.photo, "failed", indexed.error)
-
-
-def _best(store: Store, query: bytes, top: int) -> list[Match]:
-    """An exact scan. A photo counts by its best face, and equal scores are ordered by the photos' content."""
-    parts = [
-        (faces, photos, matcher.similarities(query, descriptors))
-        for faces, photos, descriptors in store.scan(len(query))
-    ]
-    if not parts:
-        return []
-    faces, photos, scores = map(np.concatenate, zip(*parts, strict=True))
-    order = np.argsort(-scores, kind="stable")
-    order = order[np.sort(np.unique(photos[order], return_index=True)[1])]
-    order = order[scores[order] >= scores[order[:top][-1]]]
-    ranked = sorted((-float(scores[at]), *store.face(int(faces[at]))) for at in order)
-    return [Match(photo, -negated, jpeg, number) for negated, _, photo, number, jpeg in ranked[:top]]

@@ -1,27 +1,31 @@
-"""From the files and folders that a user names to what a gallery stores of each photo."""
+"""From a photo's file to what a gallery stores of it."""
 
 import hashlib
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
+import numpy as np
 from PIL import Image
 
 from facesketch.errors import ImageError, NoFaceError
-from facesketch.face.portrait import Sitter
-from facesketch.gallery.faces import sitters
-from facesketch.gallery.matcher import Matcher, Side
+from facesketch.face.landmarks import Face, fit_face
+from facesketch.gallery import identity, matcher
+from facesketch.gallery.faces import faces_in
 from facesketch.gallery.store import StoredFace
 from facesketch.imaging import images
+from facesketch.imaging.geometry import Grid, Pyramid, bounds, shift
 
 THUMBNAIL = (120, 150)
+_CANVAS_TO_THUMBNAIL = np.diag([0.5, 0.5, 1]) @ shift(20, 7)
+NO_MEMORY = "there is not enough memory for it"
 
 
 @dataclass(frozen=True)
 class Task:
     photo: str
-    known_sha256: bytes | None
+    known_sha256: bytes | None = None
 
     def __str__(self) -> str:
         return self.photo
@@ -35,48 +39,50 @@ class Indexed:
     error: str | None = None
 
 
-def stored_name(path: str | os.PathLike[str]) -> str:
-    """Absolute, and the same from any working folder. A link to a photo keeps its own name."""
-    path = Path(path)
-    return os.path.realpath(path) if _is_folder(path) else str(Path(os.path.realpath(path.parent), path.name))
-
-
-def photos_in(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
-    """Each photo once, without facesketch's own drawings. A folder with none stands for itself, and fails."""
-    found: list[Path] = []
-    for given in map(Path, paths):
-        inside = images.find_pictures(given)
-        found += [path for path in inside if images.read_record(path) is None] or [given]
-    return list(dict.fromkeys(map(stored_name, found)))
-
-
-def _is_folder(path: str | Path) -> bool:
-    return os.path.isdir(path)  # noqa: PTH112  (Path.is_dir raises where the path may not be looked at)
-
-
 def read_given(path: str | Path) -> bytes:
     """A folder gets here only if no picture was found in it."""
-    if _is_folder(path) and os.access(path, os.R_OK):
+    if Path(path).is_dir() and os.access(path, os.R_OK):
         raise ImageError("the folder holds no pictures")
     return images.read_bytes(path)
 
 
-def index(matcher: Matcher, task: Task) -> Indexed:
+def index(model: matcher.Matcher, task: Task) -> Indexed:
     try:
         content = read_given(task.photo)
         sha256 = hashlib.sha256(content).digest()
-        found = [] if sha256 == task.known_sha256 else sitters(content)
+        if sha256 == task.known_sha256:
+            return Indexed(task.photo, sha256)
+        photo, faces = faces_in(content)
+        return Indexed(task.photo, sha256, tuple(_described(model, photo, face) for face in faces))
     except NoFaceError as error:
         return Indexed(task.photo, sha256, error=str(error))
     except ImageError as error:
         return Indexed(task.photo, error=str(error))
-    return Indexed(task.photo, sha256, tuple(StoredFace(describe(matcher, s), _thumbnail(s)) for s in found))
+    except MemoryError:
+        return Indexed(task.photo, error=NO_MEMORY)
+    except cv2.error as error:
+        if error.code != cv2.Error.StsNoMem:
+            raise
+        return Indexed(task.photo, error=NO_MEMORY)
 
 
-def describe(matcher: Matcher, sitter: Sitter) -> bytes:
-    return matcher.describe(sitter.photo, sitter.face.landmarks, Side.PHOTO)
+def lost(task: Task) -> Indexed:
+    return Indexed(task.photo, error="every worker that took it died, most likely for want of memory")
 
 
-def _thumbnail(sitter: Sitter) -> bytes:
-    grid = sitter.frame.resized(THUMBNAIL[1] / sitter.frame.size[1])
-    return images.encode(Image.fromarray(sitter.photo.view(grid, fill=255)), "JPEG")
+def _described(model: matcher.Matcher, photo: Pyramid, face: Face) -> StoredFace:
+    grid = Grid(THUMBNAIL, _CANVAS_TO_THUMBNAIL @ face.to_canvas)
+    thumbnail = Image.fromarray(photo.view(grid, fill=255))
+    return StoredFace(
+        model.describe(photo, face.landmarks, matcher.Side.PHOTO),
+        images.encode(thumbnail, "JPEG"),
+        bounds(face.landmarks, photo.size),
+        None if identity.lack() else identity.built_in().of_photo(photo, face.landmarks),
+    )
+
+
+def embed_thumbnail(jpeg: bytes) -> bytes:
+    """The face lies near a known place in it, so no neighbour can be taken for it."""
+    picture = Pyramid(images.read_photo(jpeg))
+    face = fit_face(picture, np.linalg.inv(_CANVAS_TO_THUMBNAIL))
+    return identity.built_in().of_photo(picture, face.landmarks)

@@ -1,4 +1,4 @@
-"""Turns a face, photographed or sketched, into a string of bits that can be compared across the two."""
+"""Turns a face's appearance, with its hair, pose and collar, into bits that a photo and its sketch share."""
 
 import functools
 import hashlib
@@ -46,7 +46,6 @@ def head_view(picture: Pyramid, landmarks: Points, shape: Points) -> Grey:
 
 def view_tokens(view: Grey) -> np.ndarray:
     """Places × channels, standardised at each place."""
-
     tokens = dino.patch_tokens(view, _BLOCK)
     return (tokens - tokens.mean(axis=1, keepdims=True)) / tokens.std(axis=1, keepdims=True)
 
@@ -98,8 +97,8 @@ def built_in() -> Matcher:
 
 
 @functools.cache
-def identity() -> str:
-    """Names all that decides a descriptor. Only descriptors of one identity may be compared."""
+def name() -> str:
+    """Names all that decides a descriptor. Only descriptors of one name may be compared."""
     sources = models.DINOV2, models.FACE_DETECTOR, models.FACE_LANDMARKS
     digest = hashlib.sha256(FILE.read_bytes() + repr([model.sha256 for model in sources]).encode())
     return f"dinov2-bits-{_VERSION}-{digest.hexdigest()[:16]}"

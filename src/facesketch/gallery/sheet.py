@@ -1,22 +1,25 @@
 """A contact sheet: each sketch beside its candidates."""
 
 import math
-from collections.abc import Sequence
+import textwrap
 from contextlib import suppress
+from itertools import accumulate, batched, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from facesketch.errors import OutputError, SettingError
-from facesketch.gallery.gallery import Match
+from facesketch.gallery.candidates import Candidates
 from facesketch.gallery.indexing import THUMBNAIL
 from facesketch.imaging import images
+from facesketch.imaging.records import read_record
 from facesketch.runtime.files import write_atomically
+from facesketch.runtime.progress import printable
 
-MAX_ROWS = 80  # about as tall as WebP allows
+MAX_ROWS = 80
 _COLUMNS = 10
-_GAP, _LINE = 10, 16
+_GAP, _LINE, _LETTER = 10, 16, 7
 _CELL = THUMBNAIL[0] + _GAP, THUMBNAIL[1] + 2 * _LINE + _GAP
 _HEADING = "Candidates, not identifications"
 _RECORD = "contact sheet"
@@ -35,38 +38,55 @@ class ContactSheet:
         self._path, self._format = path, images.output_format(path)
         if (rows := sketches * math.ceil(top / _COLUMNS)) > MAX_ROWS:
             raise SettingError(f"{path} would have {rows} rows of candidates, past the limit of {MAX_ROWS}")
-        if path.exists() and not overwrite and images.read_record(path) != _RECORD:
-            raise OutputError(f"{path} exists and is not a contact sheet; --overwrite replaces it")
-        self._rows: list[list[_Tile | None]] = []
+        self._replace = may_replace(path, _RECORD, "contact sheet", overwrite)
+        self._rows: list[list[_Tile | None] | str] = []
 
-    def add(self, name: str, sketch: images.Picture, matches: Sequence[Match]) -> None:
+    def add(self, found: Candidates) -> None:
+        """The sketches stand in the first column."""
+        sketches = [_tile(sketch.picture, "sketch", sketch.name) for sketch in found.sketches]
         tiles = [
-            _tile(match.thumbnail, f"{rank}.  {match.score:.3f}", match.photo)
-            for rank, match in enumerate(matches, 1)
+            _tile(match.thumbnail, f"{rank}.  chance {match.chance_text}", match.person or match.photo)
+            for rank, match in enumerate(found, 1)
         ]
-        self._rows.append([_tile(sketch, "sketch", name), *tiles[:_COLUMNS]])
-        self._rows += [[None, *tiles[at : at + _COLUMNS]] for at in range(_COLUMNS, len(tiles), _COLUMNS)]
+        self._rows += [found.verdict, *map(printable, found.notes)]
+        rows = zip_longest(sketches, batched(tiles, _COLUMNS, strict=False))
+        self._rows += [[sketch, *(row or ())] for sketch, row in rows]
 
     def save(self) -> None:
         """Writes nothing if no search succeeded."""
         if not self._rows:
             return
-        top = _LINE + 2 * _GAP
-        size = _GAP + _CELL[0] * max(2, *map(len, self._rows)), top + _CELL[1] * len(self._rows)
-        sheet = Image.new("RGB", size, "white")
+        width = _GAP + _CELL[0] * max(4, *(len(row) for row in self._rows if not isinstance(row, str)))
+        lines = [
+            line
+            for row in (_HEADING, *self._rows)
+            for line in (textwrap.wrap(row, width // _LETTER) if isinstance(row, str) else [row])
+        ]
+        tops = list(
+            accumulate((_LINE + 4 if isinstance(line, str) else _CELL[1] for line in lines), initial=_GAP)
+        )
+        sheet = Image.new("RGB", (width, tops[-1]), "white")
         pen, font = ImageDraw.Draw(sheet), _font()
-        pen.text((_GAP, _GAP), _HEADING, "black", font)
-        for row, tiles in enumerate(self._rows):
-            for column, tile in enumerate(tiles):
+        for y, line in zip(tops, lines, strict=False):
+            if isinstance(line, str):
+                pen.text((_GAP, y), line, "black", font)
+                continue
+            for column, tile in enumerate(line):
                 if tile is None:
                     continue
-                x, y = _GAP + column * _CELL[0], top + row * _CELL[1]
+                x, name = _GAP + column * _CELL[0], tile.name
                 sheet.paste(tile.picture, (x, y))
-                name = tile.name
                 while font.getlength(name) > THUMBNAIL[0]:
                     name = "…" + name[2:]
                 pen.text((x, y + THUMBNAIL[1] + 2), f"{tile.caption}\n{name}", "black", font)
-        write_atomically(self._path, images.encode(sheet, self._format, _RECORD))
+        write_atomically(self._path, images.encode(sheet, self._format, _RECORD), self._replace)
+
+
+def may_replace(path: Path, record: str, kind: str, overwrite: bool) -> bool:
+    """Only an earlier file of the same kind is replaced unasked."""
+    if path.exists() and not overwrite and read_record(path) != record:
+        raise OutputError(f"{path} exists and is not a {kind}; --overwrite replaces it")
+    return overwrite or path.exists()
 
 
 def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:

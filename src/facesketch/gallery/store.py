@@ -8,10 +8,14 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import batched
 from pathlib import Path
 from typing import NamedTuple
 
 from facesketch.errors import GalleryError
+from facesketch.runtime.sqlite import database_uri
+
+type Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"FSKG")
@@ -32,11 +36,31 @@ _SCHEMA = (
     "CREATE INDEX photos_by_model ON photos (model)",
     "CREATE INDEX faces_by_photo ON faces (photo)",
 )
+# Version 0.1 knows nothing of these, so a file may lack them, and any face may lack its row.
+_ADDITIONS = (
+    """CREATE TABLE IF NOT EXISTS {}.boxes (
+        face INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE,
+        x0 INTEGER NOT NULL, y0 INTEGER NOT NULL, x1 INTEGER NOT NULL, y1 INTEGER NOT NULL)""",
+    """CREATE TABLE IF NOT EXISTS {}.embeddings (
+        face INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE,
+        model TEXT NOT NULL, from_thumbnail INTEGER NOT NULL, embedding BLOB NOT NULL)""",
+    "CREATE INDEX IF NOT EXISTS {}.embeddings_by_model ON embeddings (model, from_thumbnail)",
+)
 
 
 class StoredFace(NamedTuple):
     descriptor: bytes
     thumbnail: bytes
+    box: Box | None = None
+    embedding: bytes | None = None
+
+
+class Found(NamedTuple):
+    sha256: bytes
+    photo: str
+    number: int
+    thumbnail: bytes
+    box: Box | None
 
 
 class Entry(NamedTuple):
@@ -64,10 +88,49 @@ class Store:
             self._run("BEGIN IMMEDIATE")
             yield
 
-    def digests(self, model: str) -> dict[str, bytes]:
-        """The SHA-256 of each photo that a model indexed."""
-        rows = self._run("SELECT path, sha256 FROM photos WHERE model = ?", [model])
+    def digests(self, model: str | None = None) -> dict[str, bytes]:
+        """The SHA-256 of each photo, or of each that one model indexed. The newest comes first."""
+        rows = self._run(
+            "SELECT path, sha256 FROM photos WHERE ifnull(model = ?, 1) ORDER BY id DESC", [model]
+        )
         return {_decoded(path): sha256 for path, sha256 in rows}
+
+    def digest(self, photo: str) -> bytes | None:
+        row = self._run("SELECT sha256 FROM photos WHERE path = ?", [os.fsencode(photo)]).fetchone()
+        return row and row[0]
+
+    def paths(self) -> dict[int, str]:
+        return {key: _decoded(path) for key, path in self._run("SELECT id, path FROM photos")}
+
+    def incomplete(self, embedder: str | None) -> set[str]:
+        """The photos with a face that lacks its box, or an embedding that `embedder` made of the photo."""
+        rows = self._run(
+            "SELECT path FROM photos JOIN faces ON photo = photos.id "
+            "WHERE faces.id NOT IN (SELECT face FROM boxes) OR :model NOT NULL AND "
+            "faces.id NOT IN (SELECT face FROM embeddings WHERE model = :model AND NOT from_thumbnail)",
+            {"model": embedder},
+        )
+        return {_decoded(path) for (path,) in rows}
+
+    def count_embeddings(self, embedder: str) -> tuple[int, int]:
+        """How many faces have one, and how many of those were made from thumbnails."""
+        query = "SELECT count(*), count(nullif(from_thumbnail, 0)) FROM embeddings WHERE model = ?"
+        return self._run(query, [embedder]).fetchone()
+
+    def unembedded(self, embedder: str) -> list[int]:
+        query = "SELECT id FROM faces WHERE id NOT IN (SELECT face FROM embeddings WHERE model = ?)"
+        return [key for (key,) in self._run(query, [embedder])]
+
+    def thumbnail(self, face: int) -> bytes | None:
+        """None if the face has been removed."""
+        query = "SELECT jpeg FROM faces LEFT JOIN thumbnails ON face = id WHERE id = ?"
+        if (row := self._run(query, [face]).fetchone()) and type(row[0]) is not bytes:
+            raise sqlite3.DatabaseError("a thumbnail is malformed")
+        return row and row[0]
+
+    def embed(self, face: int, embedder: str, embedding: bytes, from_thumbnail: bool) -> None:
+        row = face, embedder, from_thumbnail, embedding
+        self._run("INSERT OR REPLACE INTO embeddings VALUES (?, ?, ?, ?)", row)
 
     def count_by_model(self) -> dict[str, int]:
         return dict(self._run("SELECT model, count(*) FROM photos GROUP BY model"))
@@ -81,18 +144,28 @@ class Store:
         )
         return [Entry(_decoded(path), faces) for path, faces in rows]
 
-    def put(self, photo: str, sha256: bytes, model: str, faces: Sequence[StoredFace]) -> bool:
+    def put(self, photo: str, sha256: bytes, model: str, embedder: str, faces: Sequence[StoredFace]) -> bool:
         """True if it takes the place of an earlier entry."""
         replaced = self.delete(photo)
         row = os.fsencode(photo), sha256, model
         owner = self._run("INSERT INTO photos VALUES (NULL, ?, ?, ?)", row).lastrowid
         for number, face in enumerate(faces, 1):
-            key = self._run("INSERT INTO faces VALUES (NULL, ?, ?, ?)", (owner, number, face.descriptor))
-            self._run("INSERT INTO thumbnails VALUES (?, ?)", (key.lastrowid, face.thumbnail))
+            values = owner, number, face.descriptor
+            (key,) = self._run("INSERT INTO faces VALUES (NULL, ?, ?, ?) RETURNING id", values).fetchone()
+            self._run("INSERT INTO thumbnails VALUES (?, ?)", (key, face.thumbnail))
+            if face.box:
+                self._run("INSERT INTO boxes VALUES (?, ?, ?, ?, ?)", (key, *face.box))
+            if face.embedding:
+                self.embed(key, embedder, face.embedding, from_thumbnail=False)
         return replaced
 
     def delete(self, photo: str) -> bool:
         return self._run("DELETE FROM photos WHERE path = ?", [os.fsencode(photo)]).rowcount > 0
+
+    def rename(self, old: str, new: str) -> None:
+        """If `new` has an entry, that one stays."""
+        self._run("UPDATE OR IGNORE photos SET path = ? WHERE path = ?", (os.fsencode(new), os.fsencode(old)))
+        self.delete(old)
 
     def within(self, path: str) -> list[str]:
         """The photo with this path, or those in this folder and its subfolders."""
@@ -105,28 +178,39 @@ class Store:
         """Outside a transaction. Deleting zeroes a row, but not the copies left where pages were split."""
         self._run("VACUUM")
 
-    def scan(self, descriptor_bytes: int) -> Iterator[tuple[Sequence[int], Sequence[int], bytes]]:
-        """All faces, a few at a time: their keys, their photos' keys, and their descriptors joined."""
-        cursor = self._run("SELECT id, photo, descriptor FROM faces")
+    def descriptors(self, size: int) -> Iterator[tuple[Sequence[int], Sequence[int], bytes]]:
+        """All faces by key, a few at a time: their keys, their photos' keys, and their descriptors joined."""
+        cursor = self._run("SELECT id, CAST(photo AS INTEGER), descriptor FROM faces ORDER BY id")
         while rows := cursor.fetchmany(_SCAN_ROWS):
             faces, photos, descriptors = zip(*rows, strict=True)
-            if not all(
-                type(photo) is int and type(descriptor) is bytes and len(descriptor) == descriptor_bytes
-                for _, photo, descriptor in rows
-            ):
-                raise sqlite3.DatabaseError("a descriptor is malformed")
-            yield faces, photos, b"".join(descriptors)
+            yield faces, photos, _joined(descriptors, size)
 
-    def face(self, key: int) -> tuple[bytes, str, int, bytes]:
-        """Its photo's SHA-256 and path, its number in that photo, and its thumbnail."""
+    def embeddings(self, size: int, faces: Sequence[int]) -> Iterator[bytes]:
+        """Those of all `faces`, whose keys are in order, joined many at a time."""
+        cursor = self._run("SELECT face, embedding FROM embeddings ORDER BY face")
+        for wanted in batched(faces, 16 * _SCAN_ROWS, strict=False):
+            rows = cursor.fetchmany(len(wanted))
+            if tuple(face for face, _ in rows) != wanted:
+                raise sqlite3.DatabaseError("the embeddings do not fit the faces")
+            yield _joined([embedding for _, embedding in rows], size)
+
+    def face(self, key: int) -> Found:
         row = self._run(
-            "SELECT sha256, path, number, jpeg FROM faces JOIN photos ON photo = photos.id "
-            "JOIN thumbnails ON face = faces.id WHERE faces.id = ?",
+            "SELECT sha256, path, number, jpeg, x0, y0, x1, y1 FROM faces JOIN photos ON photo = photos.id "
+            "JOIN thumbnails ON thumbnails.face = faces.id LEFT JOIN boxes ON boxes.face = faces.id "
+            "WHERE faces.id = ?",
             [key],
         ).fetchone()
-        if row is None or tuple(map(type, row)) != (bytes, bytes, int, bytes):
+        if row is None or tuple(map(type, row[:4])) != (bytes, bytes, int, bytes):
             raise sqlite3.DatabaseError("an entry is malformed")
-        return row[0], _decoded(row[1]), row[2], row[3]
+        box = row[4:] if set(map(type, row[4:])) == {int} else None
+        return Found(row[0], _decoded(row[1]), row[2], row[3], box)
+
+
+def _joined(blobs: Sequence[bytes], size: int) -> bytes:
+    if set(map(type, blobs)) != {bytes} or set(map(len, blobs)) != {size}:
+        raise sqlite3.DatabaseError("a descriptor is malformed")
+    return b"".join(blobs)
 
 
 @contextmanager
@@ -140,7 +224,7 @@ def opened(path: Path, create: bool = False) -> Iterator[Store]:
         elif not path.exists():
             raise GalleryError(f"there is no gallery at {path}; `facesketch gallery add` makes one")
         # Readers too open it for writing where they may, to roll back what a killed writer left.
-        address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
+        address = database_uri(path, "rwc" if create else "rw")
         with closing(
             sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
         ) as connection:
@@ -150,6 +234,7 @@ def opened(path: Path, create: bool = False) -> Iterator[Store]:
             if create and _is_empty(connection) and path.stat().st_size != 1:
                 _create(connection)
             _check_format(path, connection)
+            _extend(connection)
             yield Store(connection)
     except OSError as error:
         raise GalleryError(f"cannot use {path}: {error.strerror or error}") from error
@@ -174,6 +259,25 @@ def _create(connection: sqlite3.Connection) -> None:
                 connection.execute(statement)
 
 
+def _extend(connection: sqlite3.Connection) -> None:
+    """A file that lacks the later tables and cannot be written gets empty ones in memory."""
+    for statement in _ADDITIONS:
+        try:
+            connection.execute(statement.format("main"))
+        except sqlite3.OperationalError as error:
+            if not is_unwritable(error):
+                raise
+            connection.execute(statement.format("temp"))
+
+
+def is_unwritable(error: BaseException | None) -> bool:
+    return _code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+
+
+def _code(error: BaseException | None) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
 def _check_format(path: Path, connection: sqlite3.Connection) -> None:
     application, version = connection.execute(
         "SELECT * FROM pragma_application_id, pragma_user_version"
@@ -185,9 +289,8 @@ def _check_format(path: Path, connection: sqlite3.Connection) -> None:
 
 
 def _explained(path: Path, error: Exception) -> str:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    if code == sqlite3.SQLITE_BUSY:
+    if _code(error) == sqlite3.SQLITE_BUSY:
         return f"{path} is busy: another process has held it for {_BUSY_SECONDS} s"
-    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+    if is_unwritable(error) or _code(error) == sqlite3.SQLITE_IOERR:
         return f"cannot use {path}: {error}; check the free space and the permissions"
     return f"{path} is damaged, or not a gallery ({error})"

@@ -11,22 +11,20 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 lazy import torch
 
 from facesketch import __version__
 from facesketch.evaluation.report import blocks
 from facesketch.evaluation.report.folder import PAGE, write_files
-from facesketch.evaluation.report.page import Block, Chart, render
+from facesketch.evaluation.report.page import Block, render
 from facesketch.evaluation.results import Result
 from facesketch.evaluation.scoring import PAIR_SCORES
-from facesketch.evaluation.statistics import Estimate, estimate
-from facesketch.evaluation.tables import Table, interval, to_csv, to_latex
-lazy from facesketch.evaluation.search import Searches
+from facesketch.evaluation.statistics import Estimate
+from facesketch.evaluation.tables import Table, to_csv, to_latex
+lazy from facesketch.evaluation.search import Searches, summarise
 
 FORMAT = 1
 _LIBRARIES = ("numpy", "scipy", "torch", "opencv-python-headless", "pillow", "numba")
-_RANKS = (1, 5, 10, 50)
 
 
 def circumstances(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -155,26 +153,7 @@ def write_searches(
     folder: Path, searches: Searches, settings: Mapping[str, Any]
 ) -> tuple[dict[str, Any], Table]:
     """The report of the gallery protocol. Returns what its JSON holds, and its table."""
-    ranks = np.arange(1, _RANKS[-1] + 1)
-    curves, rows, results = {}, [], {}
-    for name, hits in searches.hits(len(ranks)).items():
-        rates = {f"rank_{rank}": estimate(hits[:, rank - 1], settings["seed"]) for rank in _RANKS}
-        curves[name] = hits.mean(axis=0)
-        rows.append([name, str(len(hits)), *(interval(rate, ".1%") for rate in rates.values())])
-        results[name] = {key: rate._asdict() for key, rate in rates.items()}
-        results[name] |= {"curve": curves[name].tolist(), "ranks": searches.ranks.get(name, {})}
-    curves["chance"] = np.minimum(ranks / searches.size, 1)
-    rows.append(["chance", "–", *(f"{curves['chance'][rank - 1]:.1%}" for rank in _RANKS)])
-    title = f"Artists' sketches searched among {searches.size} photos"
-    note = "Rates with 95% bootstrap intervals. A pair in which no face was found counts as a miss."
-    table = Table(title, ("data set", "queries", *(f"rank {rank}" for rank in _RANKS)), rows, note)
-    chart = Chart("Cumulative match", "rank", "found (%)", {k: (ranks, 100 * v) for k, v in curves.items()})
-    listed = [(name, *entry) for name, pairs in searches.ranks.items() for entry in pairs.items()]
-    points = [(name, *point) for name, curve in curves.items() for point in enumerate(curve.tolist(), 1)]
-    sheets = {
-        "ranks.csv": to_csv(["data_set", "pair", "rank"], listed),
-        "curves.csv": to_csv(["data_set", "rank", "rate"], points),
-    }
-    record = circumstances(settings) | {"gallery_size": searches.size, "results": results}
-    write_report(folder, "Finding the person from a sketch", {"Gallery": [table, chart]}, record, sheets)
+    table, shown, results, sheets = summarise(searches, settings["seed"])
+    record = circumstances(settings) | results
+    write_report(folder, "Finding the person from a sketch", {"Gallery": shown}, record, sheets)
     return record, table
