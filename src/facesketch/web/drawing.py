@@ -175,7 +175,7 @@ class DrawingService:
     def mask(self, form: Form, check: Check) -> dict[str, Any]:
         form.check_names(["photo", "photo_id", "face"])
         photo = Photo.of(form, "photo", self.cache)
-        portrait = self._portrait(photo, DrawOptions(face=form.text("face") or "largest"))
+        portrait = self._portrait(photo, DrawOptions(face=form.text("face") or "largest", frame="photo"))
         grid = within(whole(photo.pyramid), _MASK_SIDE)
         mask = images.to_image(np.sum([sitter.mask.on(grid) for sitter in portrait.sitters], axis=0))
         return {"mask": data_url(images.encode(mask)), "width": mask.width, "height": mask.height}
