@@ -45,7 +45,7 @@ class Face:
     def landmarks(self) -> Points:
         return self.mesh[:, :2]
 
-    @property
+    @cached_property
     def centre(self) -> np.ndarray:
         return self.landmarks.mean(axis=0)
 
@@ -62,7 +62,7 @@ class Face:
     def eyes(self) -> Points:
         return self._eyes[:, :2]
 
-    @property
+    @cached_property
     def yaw(self) -> float:
         """How far the head is turned, in degrees."""
         across = self._eyes[1] - self._eyes[0]
@@ -81,7 +81,7 @@ class Face:
         middle = self.eyes.mean(axis=0)
         return similarity(np.stack([middle - half, middle + half]), _CANVAS_LIDS)
 
-    @property
+    @cached_property
     def eye_distance(self) -> float:
         return EYE_DISTANCE / scale_of(self.to_canvas)
 
@@ -91,7 +91,7 @@ class Face:
         cosine, sine = self.to_canvas[:2, 0]
         return round(np.arctan2(sine, cosine) / (np.pi / 2)) % 4
 
-    @property
+    @cached_property
     def quarter_turn(self) -> Transform:
         """Sets upright a photo that lies on its side or upside down, but not one whose sitter only leans."""
         cosine, sine = self.to_canvas[:2, 0]

@@ -3,6 +3,7 @@
 Lengths are in eye distances, and `unit` is one in a grid's pixels.
 """
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from facesketch.imaging.geometry import Grid, Pyramid, apply, blur, bounds, corn
 _NEAR = 5.5  # from the nose: all that a portrait's frame can show
 _BODY = 14.0  # how far to the side a body can reach
 _PROFILE = 30  # degrees
+_NEIGHBOURS = 8
 _UNIT = 36  # of the grid on which a mask is refined; it is finished at twice that
 _MOST_PIXELS, _MOST_OWNER_PIXELS = 250_000, 1_000_000
 
@@ -74,7 +76,7 @@ class People:
 
     def _can_touch(self, one: Face, other: Face) -> bool:
         reach = (_BODY if self._whole else _NEAR) * (one.eye_distance + other.eye_distance)
-        return bool(np.linalg.norm(one.centre - other.centre) < reach)
+        return math.dist(one.centre, other.centre) < reach
 
     def _needs_pose(self, face: Face, views: list[Layer]) -> bool:
         room = np.abs(self._photo.corners - face.centre).max() / face.eye_distance
@@ -85,10 +87,14 @@ class People:
             apply(face.quarter_turn, self._photo.corners - face.centre)[:, 1].max() / face.eye_distance
         )
 
+    def _neighbours(self, face: Face) -> list[Face]:
+        """Only the nearest, so that a crowd costs little more a head."""
+        others = (each for each in self._faces if each is not face and self._can_touch(each, face))
+        return sorted(others, key=lambda each: math.dist(each.centre, face.centre))[:_NEIGHBOURS]
+
     def _pose(self, face: Face) -> Pose:
         if face not in self._poses:
-            others = [each for each in self._faces if each is not face and self._can_touch(each, face)]
-            self._poses[face] = fit_pose(self._photo, face, others)
+            self._poses[face] = fit_pose(self._photo, face, self._neighbours(face))
         return self._poses[face]
 
     def _numbers(self, *faces: Face) -> list[int]:
@@ -127,12 +133,9 @@ class People:
             )  # what the pose model knows
             body = smoothstep(face.distance(grid), 2.3, 3.8) * (0.4 + 0.6 * whole_figure)
             weights = [*(weight * (1 - 0.85 * body) for weight in weights), 0.3 + body]
-            near = (
-                each
-                for each in self._faces
-                if np.linalg.norm(each.centre - face.centre) < _BODY * face.eye_distance
+            masks.append(
+                np.max([self._pose(each).on(grid) for each in (face, *self._neighbours(face))], axis=0)
             )
-            masks.append(np.max([self._pose(each).on(grid) for each in near], axis=0))
         return np.average(masks, axis=0, weights=np.add(weights, np.float32(1e-4)))
 
     def _sureness(self, face: Face, doubt: Mask, grid: Grid, unit: float) -> Mask:

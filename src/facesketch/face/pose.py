@@ -97,12 +97,12 @@ def hides(front: Face, back: Face) -> bool:
 
 def _spotlight(face: Face, others: list[Face], view: Grid) -> Mask:
     """Dark over the others' heads and trunks, or the model would take them for parts of this person."""
-    lit, own = np.ones(view.size[::-1], np.float32), _from_column(face, view)
+    grid = view.resized(0.5)
+    lit, own, from_head = np.ones(grid.size[::-1], np.float32), _from_column(face, grid), face.distance(grid)
     for other in others:
-        theirs = _from_column(other, view)
-        nearer = other.distance(view) < face.distance(view) + 12 if hides(other, face) else theirs < own
-        lit[nearer & (theirs < 2.2) & (face.distance(view) > 1.9)] = 0
-    return blur(lit, 1.5)
+        theirs = _from_column(other, grid)
+        lit[(hides(other, face) | (theirs < own)) & (theirs < 2.2) & (from_head > 1.9)] = 0
+    return cv2.resize(blur(lit, 0.7), view.size)
 
 
 def _from_column(face: Face, grid: Grid) -> np.ndarray:
