@@ -14,7 +14,7 @@ from facesketch.style.cleaning import Colours, cleaned
 from facesketch.style.exemplar import Exemplar
 
 BROAD = {"width": 4, "pressure": 0.8, "smudge": 0.05, "length": 120, "angle": 30, "contour": 2}
-BLENDED = {"width": 1, "pressure": 0.3, "smudge": 0.8, "length": 30, "angle": 130, "hair": 0.5}
+BLENDED = {"width": 1, "pressure": 0.3, "smudge": 0.8, "length": 30, "angle": 130, "hair": 0.3}
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +87,7 @@ def test_a_sitter_gets_each_artists_tones_and_keeps_their_own_lines(styles):
         images.read_grey(Sketcher(styles[artist]).draw(pairs[sitter].canvas_photo, aligned=True))
         for artist, sitter in ((0, 0), (1, 0), (0, 30))
     )
-    hair = np.s_[45:70, 70:130]
+    hair = pairs[0].canvas_sketch < 0.5
     assert broad[hair].mean() + 0.1 < blended[hair].mean()
     assert np.corrcoef(broad.ravel(), blended.ravel())[0, 1] > np.corrcoef(broad.ravel(), other.ravel())[0, 1]
 
@@ -117,3 +117,9 @@ def test_the_command_names_what_it_left_out_and_writes_a_preview(drawings, tmp_p
 def test_no_usable_drawing_is_an_error_that_says_why():
     with pytest.raises(StyleError, match=r"blank\.png: no face"):
         Style.from_drawings({"blank.png": Image.new("L", (60, 60), "white")})
+
+
+def test_a_style_in_memory_leaves_nothing_in_the_cache(styles, tmp_path, monkeypatch):
+    monkeypatch.setenv("FACESKETCH_CACHE", str(tmp_path))
+    Sketcher(replace(styles[0], in_memory=True)).prepare()
+    assert not any(tmp_path.iterdir())

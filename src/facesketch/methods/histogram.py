@@ -14,6 +14,7 @@ from facesketch.face import anatomy
 from facesketch.face.portrait import Sitter
 from facesketch.face.scene import FLOOR, Scene
 from facesketch.imaging.arrays import Mask, Points
+from facesketch.imaging.filters import opened
 from facesketch.imaging.flow import LineIntegral, edge_flow
 from facesketch.imaging.geometry import Grid, apply, blur, smoothstep, warp
 from facesketch.imaging.optical_flow import moved
@@ -21,17 +22,19 @@ from facesketch.methods.base import Job, Method, Tone
 from facesketch.methods.lines import Lines
 from facesketch.runtime.settings import Settings
 from facesketch.style.cache import derived
-from facesketch.style.exemplar import VIEW, Exemplar, sample, shade_of
+from facesketch.style.exemplar import VIEW, ZOOM, Exemplar, sample, shade_of
 from facesketch.style.parts import FEATURES, PARTS, Parts, parts_of
 from facesketch.style.posing import mesh_offsets
 from facesketch.style.style import Style
 
-_VERSION = 1
+_VERSION = 2
 _QUANTILES = 1 - np.linspace(1, 0.06, 32) ** 2  # closer together among the lines, which are few
 _LEVELS = np.linspace(0, 1, 256)
 _FEWEST_PIXELS = 20
-# Added to the range of shade and of lines, so that an even part stays even instead of showing its noise.
-_SPREADS, _FEATURE_SPREADS = (0.25, 0.045), (0.08, 0.01)
+# For shade and for lines: what is added to their range, so that an even part stays even instead of showing
+# its noise, and the quantile that it then gets.
+_SPREADS = dict.fromkeys(FEATURES, (0.08, 0.01)) | {"jaw": (0.25, 0.01), "outline": (0.25, 0.01)}
+_USUAL_SPREADS, _EVEN = (0.2, 0.04), (0.45, 0.25)
 _FACE = VIEW.cropped(100, 140, 460, 540)
 _USUAL_SHADE = 0.45  # of brown hair, or a jacket
 
@@ -55,7 +58,7 @@ class Histogram(Method):
                 face = warp(each.ink, VIEW.to(_FACE), _FACE.size)
                 field = mesh_offsets(usual, apply(VIEW.to(_FACE), each.mesh), _FACE.size)
                 yield {
-                    "quantiles": _quantiles((each.shade, each.ink - each.shade), each.parts),
+                    "quantiles": _quantiles(_layers(each.ink), each.parts),
                     "faces": moved(face, field).astype(np.float16),
                 }
 
@@ -72,7 +75,7 @@ class Histogram(Method):
         figure, y = np.ones_like(shade) if job.background else scene.person, scene.places()[1]
         dark = smoothstep(blur(shade, 2 * zoom), 0.2, 0.4) * np.maximum(1 - scene.oval, y < 115) * (y < 190)
         parts = parts_of(mesh, figure, y, zoom, dark if job.hair is None else cv2.resize(job.hair, grid.size))
-        fair = ((blur(shade, 8 * zoom) + 0.1) / (_USUAL_SHADE + 0.1)) ** 0.35  # fair hair stays fairer
+        fair = ((blur(shade, 8 * zoom) + 0.1) / (_USUAL_SHADE + 0.1)) ** 0.4  # fair hair, or a white shirt
         if mesh is not None:  # the artist's habits lend weight to what the photo shows
             usual = self._usual_face(sitter, grid, mesh, job)
             inside, broad = smoothstep(blur(scene.oval, 4 * zoom), 0.6, 0.95), blur(usual, 1.5 * zoom)
@@ -84,10 +87,15 @@ class Histogram(Method):
             if np.isnan(own).any():
                 continue
             weight = blur(parts[name].astype(np.float32), 0.7 * zoom) * (
-                fair if name in ("hair", "body") else 1
+                fair if name in ("hair", "neck", "body") else 1
             )
-            for layer, spread in enumerate(_FEATURE_SPREADS if name in FEATURES else _SPREADS):
-                curve = np.interp(_LEVELS, own[layer] + spread * (_QUANTILES - 0.5), wanted[layer])
+            for layer, spread in enumerate(_SPREADS.get(name, _USUAL_SPREADS)):
+                curve = np.interp(_LEVELS, own[layer] + spread * (_QUANTILES - _EVEN[layer]), wanted[layer])
+                if (
+                    name == "hair"
+                ):  # the strands that the photo is too dark to show are the renderer's to draw
+                    missing = wanted[layer] - np.interp(own[layer], _LEVELS, curve)
+                    curve += max(0, np.trapezoid(missing, _QUANTILES))
                 ink += weight * cv2.LUT(levels[layer], curve.astype(np.float32))
         return Tone(1 - ink.clip(0, 1), grid)
 
@@ -108,6 +116,12 @@ class Histogram(Method):
             raise StyleError(f"the style {self.style.name} has no drawing that histogram can use")
         counts = np.isfinite(kept).sum(axis=0)
         return (np.nansum(kept, axis=0) + 1e-6 * np.nanmean(kept, axis=(0, 1))) / (counts + 1e-6)
+
+
+def _layers(ink: Mask) -> tuple[Mask, Mask]:
+    """A drawing's shade and its lines. Hatching counts as shade, which the renderer will hatch again."""
+    shade = blur(opened(blur(ink, ZOOM), 6 * ZOOM), ZOOM)
+    return shade, (ink - shade).clip(0)
 
 
 def _quantiles(layers: tuple[Mask, Mask], parts: Parts) -> np.ndarray:
@@ -133,4 +147,4 @@ def _lines(scene: Scene, mesh: Points | None, unit: float) -> np.ndarray:
         cv2.polylines(drawn, [jaw], False, 255, 1, cv2.LINE_AA, shift=4)
     person = blur(smoothstep(scene.person, 0.3, 0.7), 2 * unit)
     rim = (4 * person * (1 - person)) ** 2
-    return 3 * valleys.clip(0) + blur(drawn * np.float32(0.45 * unit / 255), 1.5 * unit) + 0.3 * rim
+    return 3 * valleys.clip(0) + blur(drawn * np.float32(1.0 * unit / 255), 1.5 * unit) + 0.6 * rim

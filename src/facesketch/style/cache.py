@@ -30,6 +30,8 @@ def derived(style: Style, recipe: object, make: Callable[[], Rows]) -> dict[str,
     Rows go straight to disk, so the arrays may be larger than memory. A damaged entry is made again.
     If the cache is full, read-only or deleted meanwhile, they are made in memory instead.
     """
+    if style.in_memory:
+        return _in_memory(make())
     key = hashlib.sha256(f"{style.pairs_digest}{recipe!r}".encode()).hexdigest()[:32]
     index = cache_folder() / "derived" / f"{key}.json"
     with suppress(*_UNUSABLE):

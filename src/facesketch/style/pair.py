@@ -66,6 +66,11 @@ class Pair:
         mark = fingerprint(warp(photo, transforms[0], CANVAS))
         return cls(name, Crop.of(photo, transforms[0]), Crop.of(sketch, transforms[1]), mark)
 
+    @property
+    def aligned(self) -> bool:
+        """Whether the photo came on the canvas."""
+        return np.array_equal(self.photo.to_canvas, np.eye(3))
+
     @cached_property
     def canvas_photo(self) -> Rgb:
         return warp(images.read_photo(self.photo.png), self.photo.to_canvas, CANVAS)
@@ -76,7 +81,7 @@ class Pair:
 
 
 def _face(picture: images.Picture) -> Face | None:
-    faces = find_faces(Pyramid(images.read_photo(picture)))
+    faces = find_faces(Pyramid(images.read_photo(picture)), smallest=1 / 3)
     return largest_face(faces) if faces else None
 
 

@@ -31,6 +31,7 @@ class Style:
     skipped: Mapping[Path, str] = field(default_factory=dict)  # files that building left out, and why
     strokes: Mapping[str, float | str] = field(default_factory=dict)  # `StrokeSettings`, but for defaults
     drawings: Sequence[Crop] = ()  # the artist's portraits that have no photo
+    in_memory: bool = False  # nothing derived from it is written to disk; no part of its file
 
     def __repr__(self) -> str:
         return f"<Style {self.name!r}: {len(self.pairs)} pairs, trained for {sorted(self.weights)}>"

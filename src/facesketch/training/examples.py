@@ -29,7 +29,7 @@ class Example:
     def of(cls, pair: Pair) -> Example:
         photo, sketch = Pyramid(images.read_photo(pair.photo.png)), images.read_grey(pair.sketch.png)
         sketch /= max(0.5, float(np.quantile(sketch, 0.8)) - 0.015)  # scanned paper is grey; ours is white
-        sitter = Sitter(photo, pair.photo.to_canvas)
+        sitter = Sitter(photo, pair.photo.to_canvas, aligned=pair.aligned)
         grid = working_grid(sitter, Grid(photo.size, np.eye(3)))
         to_grid = sitter.canvas.to(grid) @ pair.sketch.to_canvas
         known = grid.inside(size_of(sketch), to_grid, feather=0.5)
