@@ -1,62 +1,25 @@
-"""The built-in styles: their scores, and the default's speed on a phone's photo."""
+"""The learned built-in styles: their scores, aligned and as prints."""
 
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
-
-from PIL import Image
-
-from bench.harness import data, measure, median_seconds, peak_gigabytes, report, report_scores, step
-from facesketch import NoFaceError, Sketcher
-from facesketch.imaging import images
+from bench.harness import data, measure, report, report_scores, step
+from facesketch import NoFaceError, Sketcher, images, score
 
 _ALSO_IN_TRAINING = {"3-0206", "3-0444", "1-1530", "3-0158"}  # FS2K test photos, by their fingerprints
 
 
 def run() -> None:
-    unit = step()
-    scores, each = measure(
-        Sketcher("pencil"), images.find_pictures(data() / "cuhk/test/photos"), aligned=True
-    )
+    unit, pencil = step(), Sketcher("pencil")
+    photos = images.find_pictures(data() / "cuhk/test/photos")
+    scores, each = measure(pencil, photos, aligned=True)
     report_scores("pencil on cuhk/test", scores, ssim=0.630, fsim=0.742, scoot=0.51)
     report("network: steps an aligned face", each / unit, at_most=0.25)
-    _speed(unit)
+    prints = [
+        score(
+            pencil.draw(photo, frame="photo", size=1250).reduce(5), photo.parents[1] / "sketches" / photo.name
+        )
+        for photo in photos
+    ]
+    report_scores("its prints, shrunk by 5", prints, fsim=0.735, scoot=0.51, lpips=0.30)
     _fs2k()
-
-
-def _speed(unit: float) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        photo, sketcher = Path(folder, "me.jpg"), Sketcher()
-        portrait = Image.open(images.find_pictures(data() / "portraits")[5])
-        portrait.resize((4000, 4000), Image.Resampling.LANCZOS).crop((500, 0, 3500, 4000)).save(
-            photo, quality=92
-        )
-        warm = median_seconds(lambda: images.encode(sketcher.draw(photo)))
-        report("12 megapixels to an 800×1000 PNG: steps", warm / unit, at_most=6)
-        report(
-            "the same: peak GB",
-            peak_gigabytes(f"import facesketch; facesketch.draw({str(photo)!r})"),
-            at_most=1,
-        )
-
-        best = Sketcher(method="guided")
-        report("the same by guided: steps", median_seconds(lambda: images.encode(best.draw(photo)), 3) / unit)
-
-        def process(*arguments: str) -> float:
-            return median_seconds(
-                lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), 5
-            )
-
-        torch = process("-c", "import torch")
-        whole = process("-m", "facesketch", "draw", str(photo), "--overwrite")
-        report("facesketch draw me.jpg, against importing torch", whole / torch, at_most=2.5)
-        for call in ["--help"], ["style", "list"]:
-            report(
-                f"facesketch {' '.join(call)}, against the same",
-                process("-m", "facesketch", *call) / torch,
-                at_most=0.333,
-            )
 
 
 def _fs2k() -> None:

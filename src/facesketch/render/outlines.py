@@ -11,7 +11,13 @@ from facesketch.render.regions import COARSE, Regions
 from facesketch.render.strokes import Stage, Strokes
 from facesketch.render.tracing import sample, sample_points, smoothed
 
-_UPPER_LIP, _LOWER_LIP = anatomy.LIPS[:11], anatomy.LIPS[11:]
+_CURVES = (  # each with how far the mesh may be off, and its weight
+    (anatomy.JAW, 12, 0.42),
+    (anatomy.LIPS[:11], 4, 0.2),
+    (anatomy.LIPS[11:], 4, 0.22),
+    (anatomy.MOUTH[:11], 3, 0.7),
+    ([*anatomy.MOUTH[10:], anatomy.MOUTH[0]], 3, 0.3),
+)
 _POINTS, _OFFSETS = 60, 15
 
 
@@ -20,7 +26,7 @@ def outlines(regions: Regions, tone: np.ndarray, lines: np.ndarray) -> np.ndarra
     if regions.mesh is None:
         return np.zeros_like(tone)
     reach = np.ones((1 + 2 * round(regions.pixels(6)),) * 2, np.uint8)
-    unlined = 1 - smoothstep(cv2.dilate(lines * regions.coverage, reach), 0.1, 0.35)
+    unlined = 1 - smoothstep(cv2.dilate(lines, reach), 0.1, 0.35)
     figure = _figure(regions) * (1 + 1.5 * regions.blur(tone * regions.coverage, 6).clip(0, 0.6))
     return np.maximum(figure, _face(regions, regions.mesh) * regions.coverage) * unlined
 
@@ -35,7 +41,7 @@ def _figure(regions: Regions) -> np.ndarray:
 def _face(regions: Regions, mesh: Points) -> np.ndarray:
     seen = regions.blur(regions.brightness - 2 * regions.hue[..., 0], 1.8)
     width, curves = regions.pixels(3.5), []
-    for indices, reach, weight in (anatomy.JAW, 12, 0.42), (_UPPER_LIP, 4, 0.2), (_LOWER_LIP, 4, 0.22):
+    for indices, reach, weight in _CURVES:
         path, contrast = _snapped(anatomy.spline(mesh[indices], _POINTS), seen, regions.pixels(reach))
         covered = sample_points(regions.hair, path) * (1 if indices is not anatomy.JAW else 0.7)
         pressures = weight * smoothstep(contrast * regions.unit / COARSE, 0.002, 0.02) * (1 - covered)

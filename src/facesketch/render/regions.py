@@ -130,13 +130,12 @@ class Regions:
             * (1 - sockets * self.alike)
             * (1 - 0.7 * self.alike * (1 - black))
         )
-        fringe = black * (1 - smoothstep(self.y, 105, 118))
+        deep = self.sitter.skin_darkness > 0.3  # then shadows on skin are as dark as hair
+        fringe = black * (1 - smoothstep(self.y, 105, 118)) * (self.stranded if deep else 1)
         smooth = self.alike * (1 - textured) * (1 - dark * (1 - neck))
         # The mesh ends below the hairline, and a forehead's shine is not of the skin's hue.
         scalp = smoothstep(self.blur(self.face, 45), 0.05, 0.15) * (1 - smoothstep(self.y, 95, 110))
-        lit = np.maximum(
-            smoothstep(light, 0.55, 0.75), self.alike * (1 - black) * (self.sitter.skin_darkness > 0.3)
-        )
+        lit = np.maximum(smoothstep(light, 0.55, 0.75), self.alike * (1 - black) * deep)
         forehead = scalp * (1 - textured * self.stranded) * lit
         return np.maximum(np.maximum(smooth, forehead), self.face * (1 - np.maximum(beard, fringe)))
 
@@ -164,8 +163,8 @@ class Regions:
         return (firm + smoothstep(self.y, 185, 220) * (soft - firm)) * (1 - self.features)
 
     def _long_hair(self, known: Mask) -> Mask:
-        beside = (known > 0.5) & (self.y > 150) & (np.abs(self.x - 100) < 95)
-        if beside.sum() < 250 * self.sitter.zoom(self.grid) ** 2:
+        beside = (known > 0.5) & (np.abs(self.y - 160) < 15) & (np.abs(self.x - 100) < 95)
+        if beside.sum() < 280 * self.sitter.zoom(self.grid) ** 2:
             return np.zeros_like(known)
         colours = [
             self.blur(each, 3) for each in (0.15 * self.brightness, self.hue[..., 0], self.hue[..., 1])

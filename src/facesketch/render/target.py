@@ -41,10 +41,9 @@ class Target:
     def lines(self) -> np.ndarray:
         """At the page's resolution."""
         regions = self._regions
-        added = outlines(regions, self._whole, regions.down(self._lines)) * regions.options.darkness
-        lines = np.maximum(
-            self._lines * regions.up(self._clear * (1 - 0.6 * regions.brows)), regions.up(added)
-        )
+        lines = self._lines * regions.up(self._clear * (1 - 0.6 * regions.brows))
+        added = outlines(regions, self._whole, regions.down(lines) / regions.options.darkness)
+        lines = np.maximum(lines, regions.up(added * regions.options.darkness))
         for eye in self._eyes:
             lines[eye.box] *= 1 - smoothstep(blur(eye.opening, 0.2 * eye.radius), 0.05, 0.3)
         return lines
@@ -129,7 +128,7 @@ def _broad(regions: Regions, tone: np.ndarray, deepest: float) -> np.ndarray:
     broad += (tone - broad) * 0.6 * smoothstep(regions.blur(regions.skin * regions.person, 3), 0.3, 0.8)
     broad *= 1 - 0.4 * regions.under_eyes * (1 - smoothstep(broad, 0.4, 0.8))
     face = broad[regions.face > 0.5]
-    missing = deepest * regions.sitter.skin_darkness - np.quantile(face, 0.3) if face.size else 0
+    missing = deepest * regions.sitter.skin_darkness**1.5 - np.quantile(face, 0.3) if face.size else 0
     if missing > 0:
         light = guided_filter(regions.light, regions.light, regions.pixels(4), 0.15)
         unlit = 1.05 - 0.6 * smoothstep(light, 0.7, 1.35) - 0.3 * smoothstep(light, 1.35, 2.8)
