@@ -16,6 +16,7 @@ from facesketch.style.strokes import StrokeSettings
 _SHUT, _NARROWEST = 0.16, 16  # height over width; width in the page's units
 _LEAST_CONTRAST = 0.14  # in log brightness, between white and iris; behind sunglasses or hair there is less
 _DIMMEST_WHITE = -0.6  # in log brightness, against lit skin
+_LID_HEIGHT = 0.62  # above the iris's centre, in its radii
 _LID_POINTS = 25
 _CATCHLIGHT, _PUPIL = 0.19, 0.42  # radii, as shares of the iris's
 
@@ -45,6 +46,12 @@ def open_eyes(regions: Regions) -> list[OpenEye]:
     for eye in regions.sitter.eyes:
         upper, lower = (anatomy.spline(apply(page.from_photo, lid), _LID_POINTS) for lid in eye[:2])
         centre, radius = apply(page.from_photo, eye.centre), 1.06 * eye.radius * scale_of(page.from_photo)
+        # A lid that clears the iris stares, and in a small photo the model tends to fit one.
+        height = float(np.linalg.norm(upper - centre, axis=1).min())
+        gaps = lower - upper
+        upper = upper + gaps * np.clip(
+            (height - _LID_HEIGHT * radius) / (np.linalg.norm(gaps, axis=1).max() + 1e-6), 0, 0.2
+        )
         left, top, right, bottom = bounds(np.vstack([upper, lower]), page.size, margin=radius)
         box = np.s_[top:bottom, left:right]
         opening = anatomy.filled((right - left, bottom - top), np.vstack([upper, lower[::-1]]) - (left, top))
@@ -64,7 +71,7 @@ def open_eyes(regions: Regions) -> list[OpenEye]:
                 lower,
                 centre,
                 radius,
-                float(np.interp(0.5 * whitest - level, (0.15, 1.1), (0.42, 1.5))),
+                float(np.interp(0.5 * whitest - level, (0.2, 1.25), (0.38, 1.4))),
                 float(np.interp(-fringe.mean(), (0.55, 1.2), (0, 1))),
                 box,
                 opening,
@@ -100,10 +107,13 @@ def eye_marks(
     angles = np.linspace(0, 2 * np.pi, 64) + rng.uniform(0, 2 * np.pi, radii.shape)
     rings = eye.centre + np.dstack([radii * np.cos(angles), radii * np.sin(angles)])
     wanted = tone(rings)
+    rings += rng.normal(0, 0.012 * eye.radius, (len(rings), 1, 2))  # no hand draws a true circle
     if pencil.pen:
         pressures = (wanted > np.resize([0.3, 1.25, 0.8], radii.shape)).astype(np.float32)
     else:
-        pressures = wanted * (wanted > 0.2) * 0.8 * 0.7 * rng.lognormal(0, 0.15, radii.shape)
+        turn = angles + rng.normal(0, 0.05, radii.shape)
+        fibres = np.interp(turn, np.linspace(0, 2 * np.pi, 30), rng.lognormal(0, 0.3, 30), period=2 * np.pi)
+        pressures = fibres * wanted * (wanted > 0.2) * 0.54 * rng.lognormal(0, 0.22, radii.shape)
     iris = Strokes.along(rings, pressures, width, Stage.FEATURES, 3)
     rubbed = tone(np.dstack([*np.mgrid[eye.box][::-1]]))
     return Strokes.joined([_lids(eye, pencil, rng), iris]), np.minimum(rubbed, 0.14 + 0.22 * rubbed)

@@ -13,7 +13,7 @@ from facesketch.render.tracing import sample, sample_points, smoothed
 
 _CURVES = (  # each with how far the mesh may be off, and its weight
     (anatomy.JAW, 12, 0.42),
-    (anatomy.LIPS[:11], 4, 0.2),
+    (anatomy.LIPS[:11], 4, 0.24),
     (anatomy.LIPS[11:], 4, 0.22),
     (anatomy.MOUTH[:11], 3, 0.7),
     ([*anatomy.MOUTH[10:], anatomy.MOUTH[0]], 3, 0.3),
@@ -42,8 +42,12 @@ def _face(regions: Regions, mesh: Points) -> np.ndarray:
     seen = regions.blur(regions.brightness - 2 * regions.hue[..., 0], 1.8)
     width, curves = regions.pixels(3.5), []
     for indices, reach, weight in _CURVES:
-        path, contrast = _snapped(anatomy.spline(mesh[indices], _POINTS), seen, regions.pixels(reach))
-        covered = sample_points(regions.hair, path) * (1 if indices is not anatomy.JAW else 0.7)
+        curve = anatomy.spline(mesh[indices], _POINTS)
+        path, contrast = _snapped(curve, seen, regions.pixels(reach))
+        covered = sample_points(regions.hair, path)
+        if indices is anatomy.JAW:  # the far side of a turned head lies behind the cheek
+            behind = smoothstep(sample_points(regions.blur(regions.face, 6), curve), 0.72, 0.9)
+            covered = np.maximum.reduce([0.7 * covered, behind, 0.8 * sample_points(regions.textured, path)])
         pressures = weight * smoothstep(contrast * regions.unit / COARSE, 0.002, 0.02) * (1 - covered)
         curves.append(Strokes.along(path[None], pressures[None], width, Stage.OUTLINE).tapered(0.15, 0.15))
     return deposit(Strokes.joined(curves), regions.grid.size, width)

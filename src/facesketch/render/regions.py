@@ -64,7 +64,7 @@ class Regions:
 
     @cached_property
     def face(self) -> Mask:
-        return self.part(anatomy.JAW + anatomy.FOREHEAD, soft=3)
+        return self.blur(self.scene.oval, 3)
 
     @cached_property
     def eyes(self) -> Mask:
@@ -77,6 +77,11 @@ class Regions:
     @cached_property
     def brows(self) -> Mask:
         return smoothstep(self.part(*anatomy.BROWS, soft=6), 0.05, 0.4)
+
+    @cached_property
+    def mouth(self) -> Mask:
+        """Between the lips, with their inner edges."""
+        return smoothstep(self.part(anatomy.MOUTH, soft=4), 0.1, 0.5)
 
     @cached_property
     def features(self) -> Mask:
@@ -131,7 +136,10 @@ class Regions:
             * (1 - 0.7 * self.alike * (1 - black))
         )
         deep = self.sitter.skin_darkness > 0.3  # then shadows on skin are as dark as hair
-        fringe = black * (1 - smoothstep(self.y, 105, 118)) * (self.stranded if deep else 1)
+        strands = textured * self.stranded * (1 - smoothstep(light, 0.7, 0.9)) * (not deep)
+        fringe = np.maximum(black * (self.stranded if deep else 1), strands) * (
+            1 - smoothstep(self.y, 105, 118)
+        )
         smooth = self.alike * (1 - textured) * (1 - dark * (1 - neck))
         # The mesh ends below the hairline, and a forehead's shine is not of the skin's hue.
         scalp = smoothstep(self.blur(self.face, 45), 0.05, 0.15) * (1 - smoothstep(self.y, 95, 110))

@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from facesketch.face import anatomy
 from facesketch.imaging.filters import guided_filter, masked_blur, opened
 from facesketch.imaging.geometry import blur, scale_of, smoothstep, warp
 from facesketch.methods.base import Tone
@@ -41,7 +40,7 @@ class Target:
     def lines(self) -> np.ndarray:
         """At the page's resolution."""
         regions = self._regions
-        lines = self._lines * regions.up(self._clear * (1 - 0.6 * regions.brows))
+        lines = self._lines * regions.up(self._clear * (1 - 0.6 * regions.brows + 0.4 * regions.mouth))
         added = outlines(regions, self._whole, regions.down(lines) / regions.options.darkness)
         lines = np.maximum(lines, regions.up(added * regions.options.darkness))
         for eye in self._eyes:
@@ -53,8 +52,7 @@ class Target:
         regions, brightness = self._regions, self._regions.fine_brightness[box]
         detail = (blur(brightness, 4 * regions.unit) - blur(brightness, 0.6 * regions.unit)).clip(-0.4, 0.4)
         drawn = smoothstep(regions.blur(self._whole, 2), 0.02, 0.3)
-        mouth = smoothstep(regions.part(anatomy.MOUTH, soft=4), 0.1, 0.5)
-        gain = regions.up(regions.options.detail * drawn * (1 - 0.8 * mouth))
+        gain = regions.up(regions.options.detail * drawn * (1 - 0.8 * regions.mouth))
         kept = regions.up(regions.features * self._clear)
         for eye in self._eyes:
             kept[eye.box] *= 1 - smoothstep(blur(eye.opening, 0.08 * eye.radius), 0.2, 0.7)
