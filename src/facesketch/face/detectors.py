@@ -66,5 +66,5 @@ class Detector:
         return next(same, Detection(least, to_canvas))
 
 
-NEAR = Detector(models.FACE_DETECTOR, 128, ((8, 2), (16, 6)), reach=20, best_view=300)
-FAR = Detector(models.FAR_FACE_DETECTOR, 192, ((4, 1),), reach=40, best_view=500)
+NEAR = Detector(models.FACE_DETECTOR, 128, ((8, 2), (16, 6)), reach=22, best_view=300)
+FAR = Detector(models.FAR_FACE_DETECTOR, 192, ((4, 1),), reach=48, best_view=500)

@@ -20,7 +20,7 @@ from facesketch.options import DrawOptions
 __all__ = ["Portrait", "Sitter"]
 
 MAX_FACES = 200
-_NEIGHBOUR = 1 / 3  # of the largest face's size; a smaller one is too far back to touch that person
+_NEIGHBOUR = 0.5  # of the largest face's size; a smaller one is too far back to touch that person
 _DRAW_IT_ALL = "to draw the whole picture, use --face none"
 
 
