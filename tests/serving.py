@@ -151,8 +151,9 @@ def couple(astronaut):
 
 def small_gallery(folder, astronaut):
     """A gallery file of two photos, one of them named like markup."""
-    photos = {"<b>her.png": astronaut, "dim.png": astronaut[:, ::-1] // 2}
+    photos = {"ann/<b>her.png": astronaut, "bea/dim.png": astronaut[:, ::-1] // 2}
     for name, photo in photos.items():
+        (folder / name).parent.mkdir()
         Image.fromarray(photo).save(folder / name)
     Gallery(folder / "people.gallery").add(folder)
     return folder / "people.gallery"

@@ -287,16 +287,16 @@ def test_a_full_queue_gets_503_while_health_answers_and_each_client_gets_its_own
 
 def test_live_drawing_shows_the_faces_the_emerging_drawing_and_the_sketch(client, astronaut, release):
     with client.stream(
-        "POST", "/api/draw/live", **form(encoded(couple(astronaut)), method="held")
+        "POST", "/api/draw/live", **form(encoded(couple(astronaut)), method="held", frame="photo")
     ) as response:
         events = map(json.loads, response.iter_lines())
         first, second = next(events), next(events)
         release()
         *_, last = events
     assert (len(first["faces"]), first["largest"], second["fraction"]) == (2, 2, 0.5)
-    assert picture(first["photo"]).size == picture(last["sketch"]).size == (80, 100)
+    assert picture(first["photo"]).size == picture(last["sketch"]).size == (167, 100)
     emerging = np.asarray(picture(second["drawing"]))
-    assert emerging[50, 40] < 20 < 235 < emerging[97, 40]  # the canvas ends above the frame's lower edge
+    assert emerging[120, 375] < 20 < 235 < emerging[150, 100]  # it lies on the larger face alone
 
 
 def test_leaving_cancels_the_drawing(client, photo, release):

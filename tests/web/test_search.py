@@ -59,7 +59,8 @@ def test_a_gallery_is_searched_by_its_name(client, sketch):
     assert first["photo"].endswith("her.png")
     assert first["score"] > second["score"] and first["chance"] <= second["chance"]
     assert picture(first["thumbnail"]).format == "JPEG"
-    assert len(search(top=1).json()["matches"]) == len(search(by_folder=True).json()["matches"]) == 1
+    assert len(search(top=1).json()["matches"]) == 1
+    assert search(by_folder=True).json()["matches"][0]["person"].endswith("ann")
     assert search(gallery="people.gallery").status_code == search(top=0).status_code == 422
 
 
@@ -80,7 +81,7 @@ def test_only_a_gallerys_own_photos_are_shown(client, gallery, photo_file):
     def show(path):
         return client.post("/api/gallery/photo", **fields_only(photo=path))
 
-    assert show(gallery.with_name("dim.png")).json()["width"] == 512
+    assert show(gallery.parent / "bea/dim.png").json()["width"] == 512
     assert show(photo_file).json()["kind"] == "GalleryError"
 
 
@@ -89,7 +90,7 @@ def test_a_candidate_is_enlarged_with_its_face_marked_and_reported(opened, galle
     expect(opened.locator("#matches b")).to_have_text(["1. <b>her.png", "2. dim.png"])
     expect(opened.locator("#matches li").first).to_contain_text("A stranger")
     button(opened, "Enlarge candidate 1").click()
-    expect(opened.get_by_role("dialog")).to_contain_text(str(gallery.with_name("<b>her.png")))
+    expect(opened.get_by_role("dialog")).to_contain_text(str(gallery.parent / "ann/<b>her.png"))
     marks = opened.get_by_role("img", name="The face that was compared")
     expect(marks).to_have_count(2)
     photo, mark = opened.get_by_alt_text("<b>her.png").bounding_box(), marks.last.bounding_box()

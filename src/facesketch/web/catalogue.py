@@ -46,11 +46,7 @@ def allowed_settings(method: str, sets: Sequence[str]) -> Settings:
 
 
 def describe_style(name: str, style: Style) -> dict[str, Any]:
-    methods = [
-        method
-        for method, row in METHODS.items()
-        if (style.pairs or not row.needs_pairs) and row.needs_weights in (None, *style.weights)
-    ]
+    methods = [method for method, row in METHODS.items() if row.lack(style) is None]
     texts = {"description": style.description, "licence": style.licence}
     return {"name": name, **texts, "method": style.method, "methods": methods}
 

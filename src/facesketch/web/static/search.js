@@ -164,7 +164,7 @@ export const fileName = (path) => path.split(/[\\/]/).pop();
 export function inWords(chance) {
   if (chance > 0.5) return "A stranger usually scores as high.";
   const searches =
-    chance < 0.001 ? "under 1 search in 1,000" : `about 1 search in ${Number((1 / chance).toPrecision(2))}`;
+    chance < 0.001 ? "under 1 search in 1,000" : `about 1 search in ${Number(Math.round(1 / chance).toPrecision(2))}`;
   return `A stranger scores as high in ${searches}.`;
 }
 
