@@ -160,7 +160,10 @@ def test_the_found_mask_is_mended_and_sent_back(client, kept, photo):
     assert drawn(mask=b"words").json()["detail"].startswith("the mask: ")
 
 
-def test_a_style_is_made_from_drawings_and_only_its_id_reaches_it(client, kept, photo, drawing, tmp_path):
+def test_a_style_is_made_from_drawings_and_only_its_id_reaches_it(
+    client, kept, photo, drawing, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("FACESKETCH_CACHE", str(tmp_path / "cache"))
     page = encoded(np.asarray(drawing.image(size=500)))
     files = [("drawing", ("image.png", content)) for content in (page, b"words")]
     made = client.post("/api/style/build", files=files).json()
@@ -169,6 +172,7 @@ def test_a_style_is_made_from_drawings_and_only_its_id_reaches_it(client, kept, 
         client.post("/api/style/file", **fields_only(style_id=made["id"])).content
     )
     response = client.post("/api/draw", **fields_only(photo_id=kept, style_id=made["id"], size=100))
+    assert not (tmp_path / "cache/derived").exists()
     assert (
         picture(response.content).tobytes()
         == facesketch.draw(photo, tmp_path / "mine.style", size=100).tobytes()

@@ -5,7 +5,18 @@ import numpy as np
 import pytest
 from browser import browser, button, downloaded, open_page, page, pick, radio  # noqa: F401
 from playwright.sync_api import expect
-from serving import connect, count_calls, couple, encoded, held_method, picture, release, running, wait_until  # noqa: F401
+from serving import (  # noqa: F401
+    Held,
+    connect,
+    count_calls,
+    couple,
+    encoded,
+    held_method,
+    picture,
+    release,
+    running,
+    wait_until,
+)
 
 import facesketch
 from facesketch import Sketcher, Style
@@ -242,6 +253,20 @@ def test_on_a_phone_a_slow_method_shows_its_progress_and_can_be_cancelled(opened
     release()
     button(opened, "Try again").click()
     finished(opened)
+
+
+def test_another_colour_and_a_download_wait_for_the_drawing_under_way(opened, photo, release, monkeypatch):
+    drawings = count_calls(monkeypatch, Held, "tone")
+    pick(opened, photo)
+    choose_method(opened, "held")
+    expect(opened.locator("#sketch")).to_have_attribute("src", re.compile("^data:image/jpeg"))
+    unfold(opened, "Colour")
+    radio(opened, "Cream").check()
+    with opened.expect_download() as download:
+        button(opened, "Download").click()
+        release()
+    assert picture(download.value.path().read_bytes()).tobytes() == finished(opened)[1].tobytes()
+    assert len(drawings) == 1
 
 
 def test_settings_act_and_a_control_that_would_not_is_disabled(opened, astronaut, release):

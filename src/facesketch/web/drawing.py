@@ -232,6 +232,8 @@ class DrawingService:
 
     def _check_size(self, request: _Request, grid: Grid) -> None:
         formats.check(request.format.upper(), request.options, grid.size)
+        if request.format in ("svg", "pdf"):
+            return
         width, height = request.options.pixel_size(grid.size)
         if width * height > self.limits.sketch_pixels:
             limit = f"this server's limit of {self.limits.sketch_pixels / 1e6:g} megapixels"

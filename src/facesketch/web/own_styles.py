@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from facesketch.errors import SettingError
@@ -20,7 +20,7 @@ _SKETCHER_BYTES = 32 * 10**6  # allowed for what its method prepares
 
 
 class OwnStyle:
-    """It draws with its own method alone, since others may store what they derive from it on the disk."""
+    """It draws with its own method alone, since what others prepare has no bound."""
 
     def __init__(self, style: Style) -> None:
         self.style = style
@@ -44,7 +44,7 @@ class StyleService:
     def build(self, form: Form, check: Check) -> dict[str, Any]:
         form.check_names(["drawing", "style_id"])
         if not (id := form.text("style_id")):
-            made = Style.from_drawings(self._drawings(form), name=_NAME)
+            made = replace(Style.from_drawings(self._drawings(form), name=_NAME), in_memory=True)
             check()
             id = self.cache.add(OwnStyle(made), len(made.to_bytes()) + _SKETCHER_BYTES)
         style = self.cache.require(id, OwnStyle, "style").style

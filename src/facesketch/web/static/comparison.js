@@ -10,11 +10,13 @@ const UNFINISHED = { waiting: "Waiting", running: "Drawing…", cancelled: "Canc
 export function comparison() {
   const ready = recipe.isReady();
   const offered = ready ? recipe.style().methods.map(recipe.methodNamed).filter(Boolean) : [];
+  const compared = ready ? recipe.compared() : [];
+  const shape = compared.map((name) => recordOf(recipe.sketchJob(name)).shape).find(Boolean);
   return h(
     "div",
     { key: "comparison" },
     h("fieldset", { class: "chips" }, h("legend", {}, "Methods to compare"), offered.map(chip)),
-    h("div", { class: "cards" }, ready && recipe.compared().map(card)),
+    h("div", { class: "cards", style: { "--aspect": shape } }, compared.map(card)),
   );
 }
 
@@ -26,14 +28,14 @@ function chip({ name, unavailable }) {
 }
 
 function card(name) {
-  const { status, shape, drawing, result, error } = recordOf(recipe.sketchJob(name));
+  const { status, drawing, result, error } = recordOf(recipe.sketchJob(name));
   const use = () => update({ method: name, layout: "pair" });
   return h(
     "div",
     { key: name, class: "card", "data-status": status },
     h(
       "div",
-      { class: "sheet", style: { "--aspect": shape } },
+      { class: "sheet" },
       h("img", { alt: `Drawn by ${name}`, src: result?.sketch ?? drawing }),
       !result && h("span", {}, UNFINISHED[status]),
     ),

@@ -24,7 +24,7 @@ export const lastDone = (group) => [...records.values()].findLast((each) => each
 /** The job of posting a form. `read(response, report)` makes its result. */
 export function request(path, fields, read, about) {
   const run = async (signal, report) => read(await postWithUploads(path, fields, signal), report);
-  return { key: JSON.stringify([path, fields]), fields, run, ...about };
+  return { key: JSON.stringify([path, fields]), run, ...about };
 }
 
 export function sending(upload, label) {
@@ -72,7 +72,9 @@ function start(job) {
 
 export function cancel(jobs) {
   for (const job of jobs.filter(isPending)) {
-    recordOf(job).controller?.abort();
+    const record = recordOf(job); // perhaps that of another job, which it was waiting for
+    record.controller?.abort();
+    record.status = "cancelled";
     records.set(job.key, { status: "cancelled" });
   }
   update({ downloads: state.downloads.filter(isPending) });

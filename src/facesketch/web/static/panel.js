@@ -14,7 +14,7 @@ import {
 } from "./controls.js";
 import { h } from "./dom.js";
 import { pick, takesDrops } from "./intake.js";
-import { download, resultOf } from "./jobs.js";
+import { download, lastDone, resultOf } from "./jobs.js";
 import * as recipe from "./recipe.js";
 import { server, state, update, updateIn } from "./state.js";
 import { named, upload } from "./uploads.js";
@@ -106,9 +106,14 @@ async function makeStyle(files) {
 function looks() {
   const { key: chosen, description, licence, skipped = [] } = recipe.style();
   const tiles = recipe.styles().map((style) => {
-    const [preview] = Object.values((recipe.photo() && resultOf(recipe.previewJob(style))) ?? {});
+    const job = recipe.photo() && recipe.previewJob(style);
+    const [preview] = Object.values((job && (resultOf(job) ?? lastDone(job.group)?.result)) ?? {});
     const onchange = () => update({ style: style.key });
-    return tile({ name: "style", checked: style.key === chosen && !recipe.awaitsOwnStyle(), onchange }, preview, style.name);
+    return tile(
+      { name: "style", checked: style.key === chosen && !recipe.awaitsOwnStyle(), onchange },
+      preview,
+      style.name,
+    );
   });
   const add = button([h("i", {}, "+"), "your own"], () => pick(makeStyle, { multiple: true }), {
     class: "add",

@@ -47,7 +47,12 @@ export const methodNamed = (name) => resultOf(methodsJob)?.find((each) => each.n
 export function styles() {
   const offered = server.styles.map((each) => ({ ...each, key: each.name, field: ["style", each.name] }));
   const own = state.ownStyle && resultOf(ownStyleJob());
-  return own ? [...offered, { ...own, key: state.ownStyle.key, field: named(state.ownStyle) }] : offered;
+  return own
+    ? [
+        ...offered,
+        { ...own, description: "Made from your drawings", key: state.ownStyle.key, field: named(state.ownStyle) },
+      ]
+    : offered;
 }
 
 export const style = () => styles().find(({ key }) => key === state.style) ?? styles()[0];
@@ -125,10 +130,11 @@ export function maskJob() {
   return request("api/mask", [named(state.photo), ["face", face()]], json, about);
 }
 
-export function previewJob({ name, field }) {
+export function previewJob({ key, name, field }) {
   const shown = people().length > 1 ? photo().largest : face();
+  const group = `${state.photo.key} ${key}`;
   const only = field[0] === "style" ? ["only", name] : field;
-  return request("api/previews", [named(state.photo), ["face", String(shown)], only], json);
+  return request("api/previews", [named(state.photo), ["face", String(shown)], only], json, { group });
 }
 
 /** A PDF always has a paper. */
