@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Wheels only, so that set-up compiles nothing.
-INSTALL := $(BIN)/python -m pip install --quiet --only-binary :all:
+# Wheels only, so that set-up compiles nothing. The one exception is data alone.
+INSTALL := $(BIN)/python -m pip install --quiet --only-binary :all: --no-binary face_recognition_models
 
 .PHONY: install demo test lint bench styles reproduce
 

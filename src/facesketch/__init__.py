@@ -20,7 +20,10 @@ lazy from facesketch.evaluation.errors import EvaluationError, LeakError, StudyE
 lazy from facesketch.evaluation.evaluate import Report, evaluate
 lazy from facesketch.evaluation.plan import Plan
 lazy from facesketch.evaluation.scoring import Scores, score, score_files
+lazy from facesketch.gallery.candidates import Candidates, Match
+lazy from facesketch.gallery.faces import Sketch
 lazy from facesketch.gallery.gallery import Gallery
+lazy from facesketch.gallery.report import case_report
 lazy from facesketch.imaging import images
 lazy from facesketch.nets.models import download
 lazy from facesketch.render.drawing import Drawing
@@ -33,6 +36,7 @@ lazy from facesketch.training.preview import style_preview
 __all__ = [
     "SAMPLE",
     "Batch",
+    "Candidates",
     "ClusterError",
     "Drawing",
     "EvaluationError",
@@ -41,6 +45,7 @@ __all__ = [
     "GalleryError",
     "ImageError",
     "LeakError",
+    "Match",
     "MissingExtraError",
     "ModelError",
     "NoFaceError",
@@ -50,12 +55,14 @@ __all__ = [
     "Report",
     "Scores",
     "SettingError",
+    "Sketch",
     "Sketcher",
     "StrokeSettings",
     "StudyError",
     "Style",
     "StyleError",
     "TrainingResult",
+    "case_report",
     "download",
     "draw",
     "evaluate",

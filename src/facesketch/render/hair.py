@@ -45,7 +45,7 @@ def _beard(regions: Regions) -> Mask:
     chin = regions.mesh[anatomy.JAW[3:-3]]
     below = chin + 0.3 * (chin[len(chin) // 2] - regions.mesh[anatomy.NOSE_BASE].mean(axis=0))
     zone = np.maximum(regions.face, anatomy.filled(regions.grid.size, np.vstack([chin, below[::-1]])))
-    return smoothstep(regions.blur(zone, 8), 0.15, 0.5) * smoothstep(regions.y, 145, 160)
+    return smoothstep(regions.blur(zone, 8), 0.15, 0.5) * smoothstep(regions.y, 145, 160) * regions.bearded
 
 
 def stray_hairs(

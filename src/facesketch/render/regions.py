@@ -140,12 +140,21 @@ class Regions:
         fringe = np.maximum(black * (self.stranded if deep else 1), strands) * (
             1 - smoothstep(self.y, 105, 118)
         )
-        smooth = self.alike * (1 - textured) * (1 - dark * (1 - neck))
+        rough = textured * np.maximum(self.stranded, max(self.bearded, 1 - deep))
+        smooth = self.alike * (1 - rough) * (1 - dark * (1 - neck))
         # The mesh ends below the hairline, and a forehead's shine is not of the skin's hue.
         scalp = smoothstep(self.blur(self.face, 45), 0.05, 0.15) * (1 - smoothstep(self.y, 95, 110))
         lit = np.maximum(smoothstep(light, 0.55, 0.75), self.alike * (1 - black) * deep)
         forehead = scalp * (1 - textured * self.stranded) * lit
         return np.maximum(np.maximum(smooth, forehead), self.face * (1 - np.maximum(beard, fringe)))
+
+    @cached_property
+    def bearded(self) -> float:
+        """From 0 to 1: whether the chin or the upper lip is dark and rough."""
+        hairy = (1 - smoothstep(self.blur(self.light, 3), 0.4, 0.7)) * self.textured
+        zones = [self.part(zone, soft=1) for zone in (anatomy.CHIN, anatomy.MOUSTACHE)]
+        shares = [(hairy * zone).sum() / (zone.sum() + 1) for zone in zones]
+        return float(np.interp(np.mean(shares), (0.2, 0.4), (0, 1)))
 
     def _on_both_sides(self, mask: Mask) -> Mask:
         """Where the other cheek has it too, as it has a beard but not a shadow."""
