@@ -1,6 +1,5 @@
 import hashlib
 import io
-import json
 import os
 import shutil
 import sqlite3
@@ -10,91 +9,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-import skimage.data
-from hypothesis import given
-from hypothesis import strategies as st
-from PIL import Image, ImageDraw
+from made_people import NAMES, statuses, stranger
+from PIL import Image
 
-from facesketch import Gallery, GalleryError, NoFaceError, OutputError, SettingError
-from facesketch.gallery import faces, matcher
-from facesketch.gallery.protocol import search_ranks
-from facesketch.gallery.sheet import ContactSheet
+from facesketch import Gallery, GalleryError, NoFaceError, SettingError
+from facesketch.evaluation import search
+from facesketch.evaluation.plan import Plan
+from facesketch.gallery import faces, matcher, protocol
 from facesketch.imaging import images
 from facesketch.imaging.geometry import apply
-from facesketch.nets import dino
-
-NAMES = "ada", "bea", "cleo", "dora"
-
-
-def stranger(astronaut, seed):
-    """The sample face, bent into another."""
-    head = astronaut[:256, 100:356]
-    bends = cv2.resize(np.random.default_rng(seed).normal(0, 3, (10, 10, 2)), (256, 256), interpolation=2)
-    grid = np.dstack(np.meshgrid(np.arange(256), np.arange(256)))
-    return cv2.remap(head, (grid + bends).astype(np.float32), None, 2, borderMode=cv2.BORDER_REFLECT)
-
-
-def scanned(photo):
-    """A pencil-like rendering, enlarged and askew on a page with a caption."""
-    grey = images.to_grey(photo) + 0.02
-    page = Image.new("L", (600, 800), 255)
-    page.paste(
-        images.to_image((grey / cv2.GaussianBlur(grey, (0, 0), 4)) ** 2).resize((380, 380)), (150, 200)
-    )
-    ImageDraw.Draw(page).text((200, 100), "Case 17, second sitting", 0, font_size=24)
-    return page.rotate(8, Image.Resampling.BICUBIC, fillcolor=255)
-
-
-@pytest.fixture(scope="module")
-def folder(astronaut, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("people")
-    for side in "photos", "sketches":
-        (folder / side).mkdir()
-    for seed, name in enumerate(NAMES):
-        Image.fromarray(stranger(astronaut, seed)).save(folder / f"photos/{name}.png")
-        scanned(stranger(astronaut, seed)).save(folder / f"sketches/{name}.png")
-    Image.fromarray(skimage.data.coffee()[::2, ::2]).save(folder / "coffee.png")
-    Gallery(folder / "people.gallery").add(folder / "photos")
-    return folder
-
-
-@pytest.fixture
-def gallery(folder, tmp_path):
-    return Gallery(shutil.copy(folder / "people.gallery", tmp_path))
-
-
-def statuses(outcomes):
-    return {Path(outcome.photo).name: outcome.status for outcome in outcomes}
-
-
-def test_the_transformer_agrees_with_an_outside_implementation():
-    y, x = np.mgrid[:224, :182]
-    tokens = dino.patch_tokens(((np.sin(x * y / 300) + 1) / 2).astype(np.float32), 7)
-    # hidden_states[7] of Dinov2Model in transformers 5.27.1
-    expected = [[0.0161, -0.1243, -0.0921], [-0.0314, 0.1110, -0.0470], [-0.0318, 0.0765, 0.0794]]
-    np.testing.assert_allclose(tokens[[0, 96, 207], :3], expected, atol=2e-4)
-
-
-@given(st.lists(st.binary(min_size=16, max_size=16), min_size=1, max_size=5))
-def test_similarity_is_the_cosine_of_the_signs(descriptors):
-    signs = [2.0 * np.unpackbits(np.frombuffer(bits, np.uint8)) - 1 for bits in descriptors]
-    expected = [signs[0] @ other / 128 for other in signs]
-    assert matcher.similarities(descriptors[0], b"".join(descriptors)).tolist() == expected
-
-
-def test_learning_takes_out_what_each_side_and_each_picture_has_in_common():
-    random = np.random.default_rng(0)
-    people, sides, strokes = (
-        random.normal(size=size) for size in ((60, 1, 8, 256), (1, 2, 8, 256), (60, 2, 1, 256))
-    )
-    tokens = (people + 9 * sides + 3 * strokes).astype(np.float32)
-    learned = matcher.Matcher.from_bytes(matcher.Matcher.learn(np.zeros((468, 2)), tokens[:50]).to_bytes())
-    photos = b"".join(learned.bits(photo, matcher.Side.PHOTO) for photo in tokens[50:, 0])
-    scores = np.array(
-        [matcher.similarities(learned.bits(t, matcher.Side.SKETCH), photos) for t in tokens[50:, 1]]
-    )
-    assert scores.diagonal().min() > 0.7
-    assert np.abs(scores[~np.eye(10, dtype=bool)]).max() < 0.15
 
 
 def test_each_scanned_sketch_finds_its_photo(gallery, folder):
@@ -163,15 +86,15 @@ def test_a_picture_with_no_face_matches_nobody(gallery, folder):
 
 def test_given_eyes_stand_in_for_detection(gallery, folder, monkeypatch):
     sketch = folder / "sketches/cleo.png"
-    face = faces.sitters(sketch)[0].face
-    monkeypatch.setattr("facesketch.face.portrait.find_faces", lambda photo: [])
+    face = faces.main_face(sketch)[1]
+    monkeypatch.setattr(faces, "find_faces", lambda *given: [])
     with pytest.raises(NoFaceError):
         gallery.search(sketch)
     for eyes in face.eyes + 2, face.eyes[::-1]:
         assert gallery.search(sketch, eyes=eyes)[0].photo.endswith("cleo.png")
     monkeypatch.setattr(faces, "_CLEAR_FACE", np.inf)  # the mesh is not trusted, so the eyes alone decide
     shape = matcher.built_in().shape
-    laid = apply(face.to_canvas, faces.sketched_face(sketch, face.eyes, shape)[1])
+    laid = apply(face.to_canvas, faces.sketched_face(faces.Sketch(sketch, face.eyes), shape)[1])
     assert np.abs(laid - shape).max() < 4
 
 
@@ -210,60 +133,78 @@ def test_equal_scores_are_ordered_by_content_not_by_name(folder, tmp_path):
 
 
 def test_the_protocol_ranks_as_a_search_does(gallery, folder):
-    ada, bea, cleo, dora = (folder / f"photos/{name}.png" for name in NAMES)
     sketch, coffee = folder / "sketches/ada.png", folder / "coffee.png"
-    order = [match.photo for match in gallery.search(sketch)]
-    ranks = search_ranks([ada, bea, coffee, cleo], [sketch, sketch, sketch, coffee], distractors=[dora])
-    assert ranks == [1, order.index(str(bea)) + 1, None, None]
-    assert search_ranks([ada], [sketch], distractors=[ada]) == [2]
+    photos = protocol.describe_photos([*(folder / f"photos/{name}.png" for name in NAMES), coffee])
+    query, nothing = protocol.describe_sketches([sketch, coffee])
+    own, other, *unusable = protocol.trials(photos, [query, query, query, nothing], [0, 1, 4, 2])
+    found = gallery.search(sketch)
+    assert (own.rank, other.rank) == (1, [Path(match.photo).stem for match in found].index("bea") + 1)
+    assert unusable == [(None, None, None)] * 2
+    gallery.remove(found[0].photo)
+    assert own[1:] == pytest.approx([found[0].chance, gallery.search(sketch)[0].chance])
+    assert protocol.trials([photos[0]] * 2, [query], [0])[0].rank == 2
 
 
-def test_a_contact_sheet_replaces_only_a_contact_sheet(gallery, folder, tmp_path):
-    sketch, path = folder / "sketches/ada.png", tmp_path / "sheet.jpg"
-    matches, heights = gallery.search(sketch), []
-    for shown in matches, matches * 3:
-        sheet = ContactSheet(path, 1, len(shown))
-        sheet.add("a long name\n" * 9, sketch, shown)
-        sheet.save()
-        heights.append(images.read_photo(path).shape[0])
-    assert heights[1] > heights[0] + 150
-    with pytest.raises(OutputError, match="--overwrite"):
-        ContactSheet(sketch, 1, 10)
-    with pytest.raises(SettingError, match="limit"):
-        ContactSheet(path, 100, 10)
-
-
-def test_the_commands(command, folder, tmp_path):
-    file, sheet = tmp_path / "people.gallery", tmp_path / "sheet.png"
-    added = command("gallery", "add", file, "photos", "coffee.png", "--json", cwd=folder)
-    assert added.returncode == 1 and "coffee.png: no face was found" in added.stderr
-    assert [json.loads(line)["status"] for line in added.stdout.splitlines()] == ["added"] * 4 + ["failed"]
-
-    arguments = "coffee.png", "sketches", "--top", 2, "--json", "--sheet", sheet
-    batch = command("gallery", "search", file, *arguments, cwd=folder)
-    failure, *lines = map(json.loads, batch.stdout.splitlines())
-    assert batch.returncode == 1 and "--eyes" in batch.stderr and failure["matches"] == []
-    assert [line["matches"][0]["photo"] for line in lines] == [str(folder / f"photos/{n}.png") for n in NAMES]
-    assert images.read_record(sheet) == "contact sheet"
-
-    # Alone, and with no name at all, a sketch gets what it got in the batch.
-    alone = command(
-        "gallery", "search", file, "-", "--top", 2, input=(folder / "sketches/dora.png").read_bytes()
+def test_a_table_is_measured_across_photos_and_by_group(folder, tmp_path):
+    rows = (
+        ("ada", "ada", "ada", "f"),
+        ("ada", "bea", "ada", "f"),
+        ("cleo", "cleo", "ada", ""),
+        ("cleo", "dora", "cleo", ""),
     )
-    heading, _, *rows = alone.stdout.decode().splitlines()
-    assert alone.returncode == 0 and "not identifications" in heading
-    for row, match in zip(rows, lines[-1]["matches"], strict=True):
-        assert row.endswith(match["photo"]) and float(row.split()[1]) == pytest.approx(
-            match["score"], abs=6e-4
-        )
-
-    assert command("gallery", "remove", file, "photos/ada.png", cwd=folder).returncode == 0
-    assert command("gallery", "list", file).stdout.splitlines() == [
-        str(folder / f"photos/{n}.png") for n in NAMES[1:]
+    lines = [
+        f"{who},{folder}/photos/{photo}.png,{folder}/sketches/{sketch}.png,{sex}"
+        for who, photo, sketch, sex in rows
     ]
-    assert json.loads(command("gallery", "info", file, "--json").stdout)["photos"] == 3
-    assert command("gallery", "search", file, sheet, "--eyes", "1,2").returncode == 2
-    assert "inputs" in command("gallery", "search", file, sheet, "--sheet", sheet, "--overwrite").stderr
+    (tmp_path / "t.csv").write_text("\n".join(["person,photo,sketch,sex", *lines]), "utf-8-sig")
+    found = search.search([tmp_path / "t.csv"], [], Plan())
+    assert found.size == 2 and found.ranks == {"t.csv": {"row 3": 1, "row 5": 1}}
+    results = search.summarise(found, 0).record["results"]
+    assert list(results) == ["t.csv", "t.csv, sex f", "t.csv, sex unknown"]
+    assert results["t.csv"]["rank_1"]["mean"] == 1 and "mean" in results["t.csv"]["false_leads"]
+    (tmp_path / "t.csv").write_text("person;photo;sketch\na;b;c")
+    with pytest.raises(SettingError, match="columns"):
+        search.search([tmp_path / "t.csv"], [], Plan())
+
+
+def test_a_small_face_beside_a_large_one_is_indexed(astronaut, folder, tmp_path):
+    group = Image.new("RGB", (1100, 800), "grey")
+    group.paste(Image.fromarray(stranger(astronaut, 0)).resize((800, 800)))
+    group.paste(Image.fromarray(stranger(astronaut, 1)).resize((150, 150)), (900, 300))
+    group.save(tmp_path / "group.png")
+    gallery = Gallery(tmp_path / "g")
+    gallery.add(tmp_path / "group.png")
+    (match,) = gallery.search(folder / "sketches/bea.png")
+    assert gallery.info().faces == 2 and match.face == 2 and match.box[0] > 900
+
+
+def test_a_dog_is_nobody(data, tmp_path):
+    assert Gallery(tmp_path / "g").add(data / "hard/dog.jpg")[0].error == "no face was found"
+
+
+def test_an_unchanged_photo_keeps_its_entry_where_no_face_is_found_any_more(gallery, monkeypatch):
+    with closing(sqlite3.connect(gallery.path)) as connection, connection:
+        connection.execute("DELETE FROM boxes")
+    monkeypatch.setattr(faces, "find_faces", lambda *given: [])
+    assert set(statuses(gallery.reindex()).values()) == {"failed"} and gallery.info().photos == len(NAMES)
+
+
+def test_want_of_memory_fails_one_photo(folder, tmp_path, monkeypatch):
+    read, (ada, bea) = images.read_photo, (folder / f"photos/{name}.png" for name in NAMES[:2])
+    monkeypatch.setattr(
+        images, "read_photo", lambda given: bytes(2**60) if given == ada.read_bytes() else read(given)
+    )
+    first, second = Gallery(tmp_path / "g").add([ada, bea])
+    assert (first.status, second.status) == ("failed", "added") and "memory" in first.error
+
+
+def test_a_photo_that_kills_its_workers_fails_alone(folder, tmp_path, monkeypatch):
+    def killed_by_the_first(function, tasks, *, setup, cluster, lost):
+        return [lost(tasks[0]), function(setup(), tasks[1])]
+
+    monkeypatch.setattr("facesketch.gallery.gallery.map_tasks", killed_by_the_first)
+    first, second = Gallery(tmp_path / "g").add(folder / "photos", cluster="local")
+    assert (first.status, second.status) == ("failed", "added") and "died" in first.error
 
 
 def test_a_cluster_stores_what_one_process_does(gallery, folder, tmp_path):
@@ -274,5 +215,10 @@ def test_a_cluster_stores_what_one_process_does(gallery, folder, tmp_path):
 
 
 def test_an_artists_sketches_find_their_people(data):
-    photos = images.find_pictures(data / "cufsf/test/photos")[:15]
-    assert search_ranks(photos, [data / "cufsf/test/sketches" / path.name for path in photos]).count(1) >= 14
+    ranks = search.search([data / "cufsf"], [], Plan(limit=10)).ranks
+    assert list(ranks["cufsf"].values()).count(1) >= 9
+
+
+def test_sketches_find_other_photos_of_their_people(data):
+    (ranks,) = search.search([data / "people/test.csv"], [], Plan(limit=16)).ranks.values()
+    assert len(ranks) > 10 and np.mean([rank == 1 for rank in ranks.values()]) > 0.6

@@ -18,6 +18,7 @@ from facesketch.gallery import identity, protocol
 from facesketch.gallery.protocol import Row, Trial
 from facesketch.gallery.scoring import LEAD
 from facesketch.imaging.images import find_photos
+from facesketch.runtime import extras
 
 _RANKS = (1, 5, 10, 50)
 _NOTE = (
@@ -62,6 +63,7 @@ def search(sources: Sequence[Path], distractors: Sequence[Path], plan: Plan) -> 
 
     Of a table, each person's first photo is searched with the sketches of their other photos.
     """
+    extras.require("neural", "the gallery protocol")
     photos: dict[str, Path] = {}  # by person
     queries: dict[str, dict[str, Row]] = {}
     names = short_names(sources)

@@ -261,12 +261,13 @@ def _create(connection: sqlite3.Connection) -> None:
 
 def _extend(connection: sqlite3.Connection) -> None:
     """A file that lacks the later tables and cannot be written gets empty ones in memory."""
-    for statement in _ADDITIONS:
-        try:
+    try:
+        for statement in _ADDITIONS:
             connection.execute(statement.format("main"))
-        except sqlite3.OperationalError as error:
-            if not is_unwritable(error):
-                raise
+    except sqlite3.OperationalError as error:
+        if not is_unwritable(error):
+            raise
+        for statement in _ADDITIONS:
             connection.execute(statement.format("temp"))
 
 
