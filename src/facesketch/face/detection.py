@@ -21,7 +21,7 @@ _TURNED_LEVELS = 3
 _LEAST_SCORE, _GOOD_SCORE = 0.0, 1.0  # logits of a detector
 _LEAST_MESH, _CERTAIN_MESH = -4.0, 16.0  # a face read upside down can seem clear, but not certain
 _AGREE = 0.2  # eye distances between two fits
-_HUMAN_MESH = 9.0  # animals stay under 5
+_HUMAN_MESH = 9.0  # dogs and cats have scored under 5
 _FILLS_THE_FRAME = 0.6  # makes up for the hair and the neck, which the detectors miss
 _LEAST_EVIDENCE, _FAINT_EVIDENCE, _CLEAR_EVIDENCE = 1.8, 2.5, 4.5
 
@@ -60,9 +60,8 @@ def find_faces(photo: Pyramid, smallest: float = 0.1) -> list[Face]:
                 continue
             for centre in _tiles(photo.size, side):
                 finds = _search(photo, detector, centre, side, turn, finds)
-        if not level and not any(
-            find.clear for find in finds
-        ):  # a face that fills the frame needs room around it
+        # A face that fills the frame needs room around it.
+        if not level and not any(find.clear for find in finds):
             finds = _search(photo, NEAR, np.divide(photo.size, 2), 1.8 * side, 0, finds)
         largest = max((find.face.eye_distance for find in finds if find.clear or level), default=0)
         if side / detector.reach < smallest * largest:
@@ -106,9 +105,8 @@ def _search(
     quarter = np.array([[0.0, -1, detector.side - 1], [1, 0, 0], [0, 0, 1]])
     to_input = np.linalg.matrix_power(quarter, turn) @ zooming(centre, side, detector.side)
     for detection in detector.detect(photo, to_input, _GOOD_SCORE if turn else _LEAST_SCORE):
-        if any(
-            (find.certain if turn else find.clear) and _covers(find.face, detection.nose) for find in finds
-        ):
+        settled = (find.face for find in finds if (find.certain if turn else find.clear))
+        if any(_covers(face, detection.nose) for face in settled):
             continue
         if not (new := _confirmed(photo, detector, detection, turn > 0)):
             continue
@@ -152,7 +150,7 @@ def _confirmed(photo: Pyramid, detector: Detector, detection: Detection, turned:
 def _on_a_person(photo: Pyramid, face: Face) -> bool:
     """A dog or a pattern can score as well as a half-hidden face, so the segmenter is asked too."""
     view = head_view(face.to_canvas)
-    oval = face.oval(view) * view.inside(photo.size, view.from_photo, feather=1)
+    oval = face.oval(view) * photo.on(view, feather=1)
     return bool((segment(photo.view(view, fill=0)) * oval).sum() > 0.7 * oval.sum())
 
 

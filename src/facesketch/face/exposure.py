@@ -3,7 +3,7 @@
 Every measure is a share of the photo's own range, so a dim or faded copy ends as the clean one does.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,20 +20,15 @@ _EYES = [upper + lower[::-1] for upper, lower in zip(anatomy.UPPER_LIDS, anatomy
 _UNDER_NOSE = 2  # of the mesh
 _LIT_SCLERA, _LIT_TEETH, _LIT_SKIN = 0.68, 0.92, 0.8  # at most, in full light
 _TRUST_IN_EYES, _TRUST_WITH_TEETH = 0.6, 0.85  # against the scene; brows shade eyes by an unknown amount
-_PALE, _DARKEST = 0.68, 0.33
+_BRIGHT_ENOUGH = 0.68  # no skin is lifted past this luma
+_WARM = np.array([0.6, 0.4, 0])  # blood dims skin's luma, but hardly this
+_PALE, _DARKEST = 0.73, 0.38
 
 
-@dataclass(frozen=True)
-class Skin:
+class Skin(NamedTuple):
     seen: float  # the luma of lit skin in the levelled photo
     true: float  # what it would be in full light
-    saturation: float  # beyond that of the light, which the eyes' whites show
-
-    @property
-    def darkness(self) -> float:
-        """0 for pale skin, and 1 for the darkest. Melanin saturates skin as well as darkening it."""
-        tone = self.true * (1.07 - 0.55 * np.clip(self.saturation, 0, 0.35))
-        return float(np.clip((_PALE - tone) / (_PALE - _DARKEST), 0, 1))
+    darkness: float  # 0 for pale skin, and 1 for the darkest
 
 
 class Exposure:
@@ -63,7 +58,7 @@ class Exposure:
     def evened(self, skins: list[Skin]) -> Pyramid:
         """The levelled photo, with its middle tones moved to put these people in full light."""
         seen, true = np.array([(skin.seen, skin.true) for skin in skins]).T
-        gain = np.median(_gain(seen, np.minimum(true, np.maximum(seen, _PALE))))
+        gain = np.median(_gain(seen, np.minimum(true, np.maximum(seen, _BRIGHT_ENOUGH))))
         return self._toned(_bent(self._levels, np.clip(gain, 0.6, 5)))
 
     def skin(self, face: Face) -> Skin:
@@ -82,7 +77,10 @@ class Exposure:
         whites = np.clip(whites, 0.02 + 0.35 * self._scene, 1.15)
         trust = np.interp(teeth @ LUMA / (seen + 0.01), (1, 1.3), (_TRUST_IN_EYES, _TRUST_WITH_TEETH))
         light = whites**trust * max(self._scene, min(whites, 1)) ** (1 - trust)
-        return Skin(seen, float(seen / light), _saturation(skin) - 0.7 * _saturation(sclera))
+        warm = max(skin @ _WARM, 1.1 * seen) / light  # the second for a grey photo
+        # Melanin yellows skin too, beyond what the light does to the eyes' whites.
+        tone = warm * (1 - 0.5 * np.clip(_yellowness(skin) - 0.7 * _yellowness(sclera), 0, 0.35))
+        return Skin(seen, float(seen / light), float(np.clip((_PALE - tone) / (_PALE - _DARKEST), 0, 1)))
 
     def _toned(self, curve: np.ndarray) -> Pyramid:
         return self._photo.toned((255 * curve).round().astype(np.uint8))
@@ -114,5 +112,5 @@ def _band(pixels: np.ndarray, low: float, high: float) -> np.ndarray:
     return np.asarray(band.sum(axis=0) / (255 * max(1, len(band))))
 
 
-def _saturation(colour: np.ndarray) -> float:
-    return float(np.ptp(colour) / (colour.max() + 0.02))
+def _yellowness(colour: np.ndarray) -> float:
+    return float((colour[1] - colour[2]) / (colour[1] + 0.02))

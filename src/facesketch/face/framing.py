@@ -9,7 +9,7 @@ import numpy as np
 from facesketch.face.landmarks import Face
 from facesketch.face.mask import Layer
 from facesketch.imaging.arrays import Mask, Points, Size, Transform
-from facesketch.imaging.geometry import Grid, Pyramid, apply, coordinates, shift, smoothstep, zooming
+from facesketch.imaging.geometry import Grid, Pyramid, apply, coordinates, fitting, shift, smoothstep, zooming
 
 SIZES: dict[str, Size] = {"portrait": (800, 1000), "square": (1000, 1000), "round": (1000, 1000)}
 _HEIGHT, _EYE_LINE = 6.0, 0.44  # of a portrait, unless the hair needs more; the eyes' share of the way down
@@ -57,7 +57,7 @@ def portrait_frame(photo: Pyramid, face: Face, outline: Points) -> Grid:
     before, after = np.maximum(start - corner, 0), np.maximum(corner + size - end, 0)
     corner += np.clip((before - after) / 2, -unit / 2, unit / 2)
     corner = np.clip(corner, high - size, low)
-    return Grid(SIZES["portrait"], _fitted(corner, size, SIZES["portrait"]) @ turn)
+    return Grid(SIZES["portrait"], fitting(corner, size, SIZES["portrait"]) @ turn)
 
 
 def avatar_frame(photo: Pyramid, faces: list[Face], outline: Points, frame: str) -> Grid:
@@ -67,12 +67,11 @@ def avatar_frame(photo: Pyramid, faces: list[Face], outline: Points, frame: str)
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     radius = np.linalg.norm(points - middle, 2 if frame == "round" else np.inf, axis=1).max()
     side = max(2 * (radius + 1.3 * _MARGIN * unit), min(_LEAST_AVATAR * unit, max(photo.grid().size)))
-    return Grid(SIZES[frame], _fitted(middle - side / 2, (side, side), SIZES[frame]) @ turn)
+    return Grid(SIZES[frame], zooming(middle, side, SIZES[frame][0]) @ turn)
 
 
 def middle_square(photo: Size) -> Grid:
-    side = min(photo)
-    return Grid(SIZES["square"], _fitted(np.subtract(photo, side) / 2 - 0.5, (side, side), SIZES["square"]))
+    return Grid(SIZES["square"], zooming(np.divide(photo, 2) - 0.5, min(photo), SIZES["square"][0]))
 
 
 def vignette(frame: Grid, photo: Pyramid, unit: float, round_frame: bool, grid: Grid) -> Mask:
@@ -97,8 +96,3 @@ def _within(photo: Pyramid, points: Points) -> np.ndarray:
 def _box(turn: Transform, points: Points) -> tuple[np.ndarray, np.ndarray]:
     turned = apply(turn, points)
     return turned.min(axis=0), turned.max(axis=0)
-
-
-def _fitted(corner: np.ndarray, extent: np.ndarray | tuple[float, float], size: Size) -> Transform:
-    """Takes a rectangle to a picture of that size."""
-    return shift(-0.5, -0.5) @ np.diag([*np.divide(size, extent), 1]) @ shift(*-corner)

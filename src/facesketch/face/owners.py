@@ -21,9 +21,8 @@ def owners(photo: Pyramid, poses: list[Pose], grid: Grid) -> np.ndarray:
         shown = np.ones_like(best)
         for other, (place, front, theirs) in zip(poses, claims, strict=True):
             if hides(other.face, pose.face):
-                shown[place] *= 1 - 0.9 * smoothstep(np.maximum(front, theirs), 0.4, 0.8) * smoothstep(
-                    theirs, 0.03, 0.3
-                )
+                solid = smoothstep(np.maximum(front, theirs), 0.4, 0.8)
+                shown[place] *= 1 - 0.9 * solid * smoothstep(theirs, 0.03, 0.3)
         claim = claim * shown[part]
         anyone[part] = np.maximum(anyone[part], body)
         second[part] = np.maximum(second[part], np.minimum(best[part], claim))
@@ -52,7 +51,7 @@ def _claim(pose: Pose, grid: Grid) -> tuple[tuple[slice, slice], Mask, Mask]:
     """The part of the grid that a pose reaches, its mask there, and how likely each pixel is its own."""
     left, top, right, bottom = bounds(apply(pose.view.to(grid), corners(pose.view.size)), grid.size)
     part = grid.cropped(left, top, right, bottom)
-    head = 1 - smoothstep(pose.face.distance(part), 1.4, 2.4)
-    body = np.maximum(pose.on(part), 1 - smoothstep(pose.face.distance(part), 1.1, 1.5))
+    from_head = pose.face.distance(part)
+    body = np.maximum(pose.on(part), 1 - smoothstep(from_head, 1.1, 1.5))
     claim = (0.15 + 0.85 * body) / (1 + np.square(np.square(pose.distance(part) / 1.8)))
-    return np.s_[top:bottom, left:right], body, claim + head
+    return np.s_[top:bottom, left:right], body, claim + 1 - smoothstep(from_head, 1.4, 2.4)

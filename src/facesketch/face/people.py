@@ -82,11 +82,6 @@ class People:
         room = np.abs(self._photo.corners - face.centre).max() / face.eye_distance
         return len(self._faces) > 1 or not views or (self._whole and room > _NEAR + 0.5)
 
-    def _room_below(self, face: Face) -> float:
-        return float(
-            apply(face.quarter_turn, self._photo.corners - face.centre)[:, 1].max() / face.eye_distance
-        )
-
     def _neighbours(self, face: Face) -> list[Face]:
         """Only the nearest, so that a crowd costs little more a head."""
         others = (each for each in self._faces if each is not face and self._can_touch(each, face))
@@ -128,9 +123,10 @@ class People:
         weights = [selfie.weight(view.grid, grid) for view in views]
         masks = [view.on(grid) for view in views]
         if pose:
-            whole_figure = pose.trust * smoothstep(
-                np.array(self._room_below(face)), 6, 11
-            )  # what the pose model knows
+            below = (
+                apply(face.quarter_turn, self._photo.corners - face.centre)[:, 1].max() / face.eye_distance
+            )
+            whole_figure = pose.trust * smoothstep(below, 6, 11)  # which is what the pose model knows
             body = smoothstep(face.distance(grid), 2.3, 3.8) * (0.4 + 0.6 * whole_figure)
             weights = [*(weight * (1 - 0.85 * body) for weight in weights), 0.3 + body]
             masks.append(
@@ -142,9 +138,8 @@ class People:
         from_face = face.distance(grid)
         cut = 1 - self._photo.on(grid, feather=1.2 * unit)
         sure = 1 - smoothstep(blur(doubt, 0.45 * unit), 0.35, 0.85)
-        sure *= grid.between(_limits(grid, self._photo.corners), 0.6 * unit) * (
-            1 - cut * smoothstep(from_face, _NEAR, _NEAR + 2)
-        )
+        sure *= grid.between(_limits(grid, self._photo.corners), 0.6 * unit)
+        sure *= 1 - cut * smoothstep(from_face, _NEAR, _NEAR + 2)  # a close-up may run off the page
         return 1 - (1 - sure) * smoothstep(from_face, 2.3, 3.3)
 
 

@@ -34,13 +34,14 @@ def similarity(source: Points, target: Points) -> Transform:
     return np.array([[turn.real, -turn.imag, offset.real], [turn.imag, turn.real, offset.imag], [0, 0, 1]])
 
 
-def zooming(centre: Points, side: float, pixels: int) -> Transform:
-    """Takes the square of that side around a point to a square picture."""
-    return (
-        shift((pixels - 1) / 2, (pixels - 1) / 2)
-        @ np.diag([pixels / side, pixels / side, 1])
-        @ shift(*-centre)
-    )
+def fitting(corner: np.ndarray, extent: np.ndarray, size: Size) -> Transform:
+    """Takes the rectangle that starts at a corner to the whole of a picture."""
+    return shift(-0.5, -0.5) @ np.diag([*np.divide(size, extent), 1]) @ shift(*-corner)
+
+
+def zooming(centre: np.ndarray, side: float, pixels: int) -> Transform:
+    """The same for the square around a point."""
+    return fitting(centre - side / 2, np.full(2, side), (pixels, pixels))
 
 
 def apply(transform: Transform, points: Points) -> Points:
