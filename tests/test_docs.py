@@ -7,13 +7,17 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+import facesketch
 from facesketch import Style
 from facesketch.imaging import images
 
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/drawing.md", "docs/styles.md", "docs/galleries.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", *(f"docs/{name}.md" for name in ("drawing", "styles", "galleries", "files", "batches"))],
+)
 def test_examples_run(page, astronaut, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Image.fromarray(astronaut).save("me.jpg")
@@ -42,3 +46,8 @@ def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text("utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_every_public_name_is_in_the_reference():
+    page = (ROOT / "docs/library.md").read_text("utf-8")
+    assert [name for name in facesketch.__all__ if not re.search(rf"`{name}\b", page)] == []

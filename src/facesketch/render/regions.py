@@ -12,9 +12,10 @@ from facesketch.face import anatomy
 from facesketch.face.portrait import Portrait, Sitter
 from facesketch.face.scene import FLOOR, Scene
 from facesketch.imaging.arrays import Mask, Points
-from facesketch.imaging.filters import masked_blur, opened
-from facesketch.imaging.flow import gradient, value_noise
-from facesketch.imaging.geometry import Grid, apply, blur, shift, smoothstep, warp
+from facesketch.imaging.filters import opened
+from facesketch.imaging.flow import gradient
+from facesketch.imaging.geometry import Grid, apply, blur, smoothstep
+from facesketch.render import segmentation
 
 COARSE = 2
 _PORTRAIT_ZOOM = 10 / 3
@@ -122,83 +123,12 @@ class Regions:
 
     @cached_property
     def skin(self) -> Mask:
-        """Smooth and of the face's hue, or in the face and no beard or fringe."""
-        light, textured = self.blur(self.light, 3), self.textured
-        dark, black = 1 - smoothstep(light, 0.3, 0.55), 1 - smoothstep(light, 0.16, 0.3)
-        throat = smoothstep(self.y, 165, 185) * (1 - smoothstep(np.abs(self.x - 100), 35, 55))
-        neck = np.maximum(throat, smoothstep(self.y, 130, 150) * (1 - black))
-        sockets = smoothstep(self.blur(self.eyes, 22), 0.05, 0.2)
-        beard = (
-            dark
-            * self._on_both_sides(dark)
-            * textured
-            * (1 - sockets * self.alike)
-            * (1 - 0.7 * self.alike * (1 - black))
-        )
-        deep = self.sitter.skin_darkness > 0.3  # then shadows on skin are as dark as hair
-        strands = textured * self.stranded * (1 - smoothstep(light, 0.7, 0.9)) * (not deep)
-        fringe = np.maximum(black * (self.stranded if deep else 1), strands) * (
-            1 - smoothstep(self.y, 105, 118)
-        )
-        rough = textured * np.maximum(self.stranded, max(self.bearded, 1 - deep))
-        smooth = self.alike * (1 - rough) * (1 - dark * (1 - neck))
-        # The mesh ends below the hairline, and a forehead's shine is not of the skin's hue.
-        scalp = smoothstep(self.blur(self.face, 45), 0.05, 0.15) * (1 - smoothstep(self.y, 95, 110))
-        lit = np.maximum(smoothstep(light, 0.55, 0.75), self.alike * (1 - black) * deep)
-        forehead = scalp * (1 - textured * self.stranded) * lit
-        return np.maximum(np.maximum(smooth, forehead), self.face * (1 - np.maximum(beard, fringe)))
+        return segmentation.skin_of(self)
 
     @cached_property
     def bearded(self) -> float:
-        """From 0 to 1: whether the chin or the upper lip is dark and rough."""
-        hairy = (1 - smoothstep(self.blur(self.light, 3), 0.4, 0.7)) * self.textured
-        zones = [self.part(zone, soft=1) for zone in (anatomy.CHIN, anatomy.MOUSTACHE)]
-        shares = [(hairy * zone).sum() / (zone.sum() + 1) for zone in zones]
-        return float(np.interp(np.mean(shares), (0.2, 0.4), (0, 1)))
-
-    def _on_both_sides(self, mask: Mask) -> Mask:
-        """Where the other cheek has it too, as it has a beard but not a shadow."""
-        if self.mesh is None or not self.sitter.face or abs(self.sitter.face.yaw) > 25:
-            return np.ones_like(mask)
-        to_canvas = self.grid.to(self.sitter.canvas)
-        middle = apply(to_canvas, self.mesh[anatomy.JAW]).mean(axis=0)[0]
-        mirror = np.linalg.inv(to_canvas) @ shift(2 * middle, 0) @ np.diag([-1, 1, 1]) @ to_canvas
-        other = warp(smoothstep(self.blur(mask * self.face, 14), 0.1, 0.35), mirror, self.grid.size)
-        return np.maximum(other.clip(0, 1), 1 - smoothstep(self.y, 115, 135))
+        return segmentation.beardedness(self)
 
     @cached_property
     def hair(self) -> Mask:
-        """On the head, all that is not skin. Below it, what has that hair's colours and joins it."""
-        if self.mesh is None:
-            return 0.6 * self.textured * (1 - self.features)
-        other = self.person * (1 - self.skin)
-        on_head = other * np.maximum(self.face, 1 - smoothstep(self.y, 160, 200))
-        hair = np.maximum(on_head, self._long_hair(on_head * (1 - self.face)) * other)
-        # Over the clothes its edge is a guess, and a soft one does not show when it is wrong.
-        firm = smoothstep(self.blur(hair, 5), 0.2, 0.65)
-        soft = smoothstep(masked_blur(hair, other, self.pixels(20)), 0.2, 0.8) * self.blur(other, 5)
-        return (firm + smoothstep(self.y, 185, 220) * (soft - firm)) * (1 - self.features)
-
-    def _long_hair(self, known: Mask) -> Mask:
-        beside = (known > 0.5) & (np.abs(self.y - 160) < 15) & (np.abs(self.x - 100) < 95)
-        if beside.sum() < 280 * self.sitter.zoom(self.grid) ** 2:
-            return np.zeros_like(known)
-        colours = [
-            self.blur(each, 3) for each in (0.15 * self.brightness, self.hue[..., 0], self.hue[..., 1])
-        ]
-        bins, ranges = [0, 1, 2], [-0.4, 0.4, -1, 1, -1, 1]
-        seen = cv2.calcHist(
-            colours, bins, ((known > 0.5) & (self.y < 165)).astype(np.uint8), [8, 20, 20], ranges
-        )
-        usual = cv2.Mat(np.minimum(seen / (0.01 * seen.sum() + 1), 1), wrap_channels=False)
-        alike = self.blur(cv2.calcBackProject(colours, bins, usual, ranges, 1), 5)
-        # Strands that hang are hair, far down. With none to be seen, hair ends at the shoulders.
-        hanging = smoothstep(self.blur(cv2.magnitude(*cv2.split(self.structure[1])), 12), 0.002, 0.006)
-        ragged = 12 * value_noise(self.grid.size, self.pixels(14), np.random.default_rng(0), stretch=8)
-        likely = smoothstep(alike, 0.2, 0.6) * np.maximum(hanging, 1 - smoothstep(self.y + ragged, 195, 270))
-        likely *= 1 - smoothstep(self.y + ragged, 300, 400)
-        likely *= 1 - smoothstep(self.blur(self.structure[1][..., 0], 12), 0.001, 0.005)
-        _, labels = cv2.connectedComponents((likely * self.person > 0.3).astype(np.uint8))
-        joined = np.bincount(labels[beside], minlength=labels.max() + 1) > 0
-        joined[0] = False
-        return likely * smoothstep(self.blur(joined[labels].astype(np.float32), 6), 0.1, 0.5)
+        return segmentation.hair_of(self)

@@ -15,6 +15,7 @@ from facesketch.render.teeth import even_teeth
 from facesketch.style.strokes import StrokeSettings
 
 _DEEPEST_SKIN, _DEEPEST_SHADOW, _DEEPEST_CLOTH = 0.4, 0.8, 0.7  # lines must still show through each
+_SKIN_CURVE = (0, 0.2, 0.35, 0.65, 1), (0, 0.1, 0.33, 0.72, 1)  # a tan is left nearly as paper
 
 
 class Target:
@@ -126,7 +127,11 @@ def _broad(regions: Regions, tone: np.ndarray, deepest: float) -> np.ndarray:
     broad += (tone - broad) * 0.6 * smoothstep(regions.blur(regions.skin * regions.person, 3), 0.3, 0.8)
     broad *= 1 - 0.4 * regions.under_eyes * (1 - smoothstep(broad, 0.4, 0.8))
     face = broad[regions.face > 0.5]
-    missing = deepest * regions.sitter.skin_darkness**1.5 - np.quantile(face, 0.3) if face.size else 0
+    missing = (
+        deepest * np.interp(regions.sitter.skin_darkness, *_SKIN_CURVE) - np.quantile(face, 0.3)
+        if face.size
+        else 0
+    )
     if missing > 0:
         light = guided_filter(regions.light, regions.light, regions.pixels(4), 0.15)
         unlit = 1.05 - 0.6 * smoothstep(light, 0.7, 1.35) - 0.3 * smoothstep(light, 1.35, 2.8)
