@@ -22,7 +22,7 @@ _LIT_SCLERA, _LIT_TEETH, _LIT_SKIN = 0.68, 0.92, 0.8  # at most, in full light
 _TRUST_IN_EYES, _TRUST_WITH_TEETH = 0.6, 0.85  # against the scene; brows shade eyes by an unknown amount
 _BRIGHT_ENOUGH = 0.68  # no skin is lifted past this luma
 _WARM = np.array([0.6, 0.4, 0])  # blood dims skin's luma, but hardly this
-_PALE, _DARKEST = 0.73, 0.38
+_PALE, _DARKEST = 0.73, 0.44
 
 
 class Skin(NamedTuple):
