@@ -11,8 +11,8 @@ from facesketch.cli.common import Device, say
 from facesketch.errors import FacesketchError, SettingError
 from facesketch.evaluation.report import writing
 from facesketch.evaluation.report.folder import PAGE, SCORE_FILES, reserved
-from recipes.reproduce import ablations, comparisons, spline
-from recipes.reproduce.lab import QUICK, SEED, Lab, Scale
+from recipes.reproduce import ablations, comparisons, readings, spline
+from recipes.reproduce.context import QUICK, SEED, Context, Scale
 
 _SHENG = {
     "table-1": ablations.table_1,
@@ -20,6 +20,7 @@ _SHENG = {
     "figure-1": comparisons.figure_1,
     **{f"figure-{n}": getattr(ablations, f"figure_{n}") for n in (2, 4, 6, 8, 9, 10)},
     **{f"figure-{n}": getattr(comparisons, f"figure_{n}") for n in range(11, 18)},
+    "readings": readings.readings,
 }
 PARTS = {f"sheng-{name}": make for name, make in _SHENG.items()} | {
     f"yang-figure-{n}": getattr(spline, f"figure_{n}") for n in (1, 3, 4, 5)
@@ -39,27 +40,27 @@ def main(
         raise SettingError(f"unknown part {min(unknown)!r}; the parts are: {', '.join(PARTS)}")
     output = output or Path("out/reproduce-quick" if quick else "out/reproduce")
     with reserved(output, SCORE_FILES):
-        _reproduce(Lab(data, output, QUICK if quick else Scale(), device, cluster), parts or list(PARTS))
+        _reproduce(Context(data, output, QUICK if quick else Scale(), device, cluster), parts or list(PARTS))
     print(output / PAGE)
 
 
-def _reproduce(lab: Lab, parts: list[str]) -> None:
-    quick = lab.scale is QUICK
+def _reproduce(context: Context, parts: list[str]) -> None:
+    quick = context.scale is QUICK
     title = "A quick run, whose figures mean nothing" if quick else "The papers' tables and figures"
     settings = {
-        "scale": dataclasses.asdict(lab.scale),
+        "scale": dataclasses.asdict(context.scale),
         "seed": SEED,
-        "device": lab.device,
-        "cluster": lab.cluster,
+        "device": context.device,
+        "cluster": context.cluster,
     }
     sections = {}
     for name in parts:
         start = time.monotonic()
-        sections[name.replace("-", " ").title()] = PARTS[name](lab)
-        results = {key: writing.described(result) for key, result in lab.results.items()}
+        sections[name.replace("-", " ").title()] = PARTS[name](context)
+        results = {key: writing.described(result) for key, result in context.results.items()}
         record = writing.circumstances(settings) | {"results": results}
         writing.write_report(
-            lab.output, title, sections, record, writing.spreadsheets(list(lab.results.values()))
+            context.output, title, sections, record, writing.spreadsheets(list(context.results.values()))
         )
         say(f"{name}: {time.monotonic() - start:.0f} s")
 

@@ -24,25 +24,27 @@ from facesketch.methods.neural.matches import Matches
 from facesketch.methods.neural.method import Neural
 from facesketch.methods.neural.optimisation import optimise
 from facesketch.methods.neural.settings import LAYERS
-from recipes.reproduce.lab import SEED, Lab, scored_cell
+from recipes.reproduce.context import SEED, Context, scored_cell
 
 _JOB = Job(SEED)
 
 
-def _sketcher(lab: Lab, style: Style | None = None, **changes: Any) -> Sketcher:
+def _sketcher(context: Context, style: Style | None = None, **changes: Any) -> Sketcher:
     # From noise, a drawing is still grey after so few iterations.
-    shortened = {"iterations": lab.scale.ablation_iterations, "start": "vote"}
-    return lab.sketcher("neural-paper", style, **shortened | changes)
+    shortened = {"iterations": context.scale.ablation_iterations, "start": "vote"}
+    return context.sketcher("neural-paper", style, **shortened | changes)
 
 
-def _method(lab: Lab, style: Style | None = None, **changes: Any) -> Neural:
-    method = _sketcher(lab, style, **changes).prepare()
+def paper_method(context: Context, style: Style | None = None, **changes: Any) -> Neural:
+    method = _sketcher(context, style, **changes).prepare()
     assert isinstance(method, Neural)
     return method
 
 
-def _shortened(lab: Lab) -> str:
-    return f"Drawings took {lab.scale.ablation_iterations} iterations from the voted pixels, not from noise."
+def _shortened(context: Context) -> str:
+    return (
+        f"Drawings took {context.scale.ablation_iterations} iterations from the voted pixels, not from noise."
+    )
 
 
 def _timed_drawing(method: Neural, case: Case) -> tuple[float, Grey]:
@@ -61,12 +63,12 @@ def _misfits(matches: Matches, artist: np.ndarray, bank: np.ndarray) -> np.ndarr
     return np.sqrt(costs[:, 0])
 
 
-def table_1(lab: Lab) -> list[Block]:
+def table_1(context: Context) -> list[Block]:
     rows = []
     for name in "cuhk", "ar":
-        plan = Plan(limit=lab.scale.searched, seed=SEED)
-        (fold,) = arrange(DataSet.find(lab.folder(name), name), plan, None).folds
-        method, wins = _method(lab, fold.style, stride=8, window=0), []
+        plan = Plan(limit=context.scale.searched, seed=SEED)
+        (fold,) = arrange(DataSet.find(context.folder(name), name), plan, None).folds
+        method, wins = paper_method(context, fold.style, stride=8, window=0), []
         for case, without in fold.cases.items():
             layers = method.match(case.photo, Job(SEED, without=without))
             artist = np.ascontiguousarray(case.artist[..., None])
@@ -87,9 +89,9 @@ def table_1(lab: Lab) -> list[Block]:
     return [Table("Patches matched in each layer", ("data set", "photos", *LAYERS), rows, note)]
 
 
-def figure_2(lab: Lab) -> list[Block]:
-    (case,) = lab.cases(1)
-    methods = {metric: _method(lab, metric=metric) for metric in ("correlation", "l2")}
+def figure_2(context: Context) -> list[Block]:
+    (case,) = context.cases(1)
+    methods = {metric: paper_method(context, metric=metric) for metric in ("correlation", "l2")}
     targets = {metric: method.targets(method.match(case.photo, _JOB)) for metric, method in methods.items()}
     rows: list[list[Cell]] = [[] for _ in methods]
     for layer in LAYERS:
@@ -100,7 +102,7 @@ def figure_2(lab: Lab) -> list[Block]:
     for row, (metric, method) in zip(rows, methods.items(), strict=True):
         drawing = method.finish(case.photo, targets[metric], _JOB).clip(0, 1)
         row.append(Cell(drawing, f"{metric}: FSIM {fsim(drawing, case.artist):.3f}"))
-    note = f"Target maps in their three principal components, by correlation and by L2. {_shortened(lab)}"
+    note = f"Target maps in their three principal components, by correlation and by L2. {_shortened(context)}"
     return [Sheet("Two ways to compare patches", (*LAYERS, "the drawing"), rows, note)]
 
 
@@ -113,43 +115,50 @@ def _in_colour(maps: list[Tensor]) -> Rgb:
     return (255 * ((colours - low) / (high - low)).clip(0, 1)).astype(np.uint8)
 
 
-def figure_4(lab: Lab) -> list[Block]:
-    (case,) = lab.cases(1)
+def figure_4(context: Context) -> list[Block]:
+    (case,) = context.cases(1)
     row = {"the grey photo": Cell(images.to_grey(case.photo)), "artist": Cell(case.artist)}
-    row |= {f"content={weight}": scored_cell(_sketcher(lab, content=weight), case) for weight in (30, 1, 0)}
+    row |= {
+        f"content={weight}": scored_cell(_sketcher(context, content=weight), case) for weight in (30, 1, 0)
+    }
     edges = np.linspace(0, 1, 33)
     lines = {
         name: (255 * edges[1:] - 4, 100 * np.histogram(cell.picture, edges)[0] / cell.picture.size + 0.01)
         for name, cell in row.items()
     }
     return [
-        Sheet("With and without the content loss", list(row), [list(row.values())], _shortened(lab)),
+        Sheet("With and without the content loss", list(row), [list(row.values())], _shortened(context)),
         Chart("Tones", "grey level", "pixels (%)", lines, log_y=True),
     ]
 
 
-def figure_6(lab: Lab) -> list[Block]:
-    (case,) = lab.cases(1)
-    style = replace(lab.style, pairs=lab.style.pairs[: lab.scale.exemplars])
-    stride = max(12, lab.settings("neural-paper").get("stride", 0))
-    _method(lab, style, stride=24).match(case.photo, _JOB)  # compiles the kernels, outside the timing
+def figure_6(context: Context) -> list[Block]:
+    (case,) = context.cases(1)
+    style = replace(context.style, pairs=context.style.pairs[: context.scale.exemplars])
+    stride = max(12, context.settings("neural-paper").get("stride", 0))
+    paper_method(context, style, stride=24).match(
+        case.photo, _JOB
+    )  # compiles the kernels, outside the timing
     rows, drawn = [], {}
     for search in "none", "brute-force", "patchmatch-2d", "patchmatch-3d":
-        seconds, drawing = _timed_drawing(_method(lab, style, search=search, stride=stride), case)
+        seconds, drawing = _timed_drawing(paper_method(context, style, search=search, stride=stride), case)
         rows.append([search, f"{seconds:.2f}", f"{fsim(drawing, case.artist):.4f}"])
         drawn[search] = Cell(drawing)
-    note = f"One photo, {len(style.pairs)} exemplars and a stride of {stride}. {_shortened(lab)}"
+    note = f"One photo, {len(style.pairs)} exemplars and a stride of {stride}. {_shortened(context)}"
     return [
         Table("Searches", ("search", "seconds of matching", "FSIM"), rows, note),
         Sheet("Their drawings", list(drawn), [list(drawn.values())]),
     ]
 
 
-def figure_8(lab: Lab) -> list[Block]:
-    cases, found, misfits = lab.cases(lab.scale.searched), {}, {}
-    stride = max(8, lab.settings("neural-paper").get("stride", 0))
+def figure_8(context: Context) -> list[Block]:
+    cases, found, misfits = context.cases(context.scale.searched), {}, {}
+    stride = max(8, context.settings("neural-paper").get("stride", 0))
     for window in 0, 5, 20:
-        method, name = _method(lab, window=window, stride=stride, last_layer=LAYERS[0]), f"{window}×{window}"
+        method, name = (
+            paper_method(context, window=window, stride=stride, last_layer=LAYERS[0]),
+            f"{window}×{window}",
+        )
         found[name] = [method.match(case.photo, _JOB)[0] for case in cases]
         artists = [cells(method.features(case.artist, LAYERS[:1])[0]) for case in cases]
         bank = method.sketches[LAYERS[0]]
@@ -181,19 +190,19 @@ def _offset_map(matches: Matches, misfit: np.ndarray) -> Rgb:
     return colours.reshape(len(np.unique(matches.places[:, 0])), -1, 3).astype(np.uint8)
 
 
-def figure_9(lab: Lab) -> list[Block]:
-    cases, sizes = lab.cases(lab.scale.ablated), lab.scale.patches
-    _method(lab, stride=24).match(cases[0].photo, _JOB)  # compiles the kernels, outside the timing
+def figure_9(context: Context) -> list[Block]:
+    cases, sizes = context.cases(context.scale.ablated), context.scale.patches
+    paper_method(context, stride=24).match(cases[0].photo, _JOB)  # compiles the kernels, outside the timing
     seconds, scores, drawn = [], [], []
     for patch in sizes:
-        method = _method(lab, patch=patch)
+        method = paper_method(context, patch=patch)
         times, drawings = zip(*(_timed_drawing(method, case) for case in cases), strict=True)
         seconds.append(fmean(times))
         scores.append(
             fmean(fsim(drawing, case.artist) for drawing, case in zip(drawings, cases, strict=True))
         )
         drawn.append(Cell(drawings[0], f"mean FSIM {scores[-1]:.4f}, {seconds[-1]:.1f} s"))
-    note = f"Means of {len(cases)} photos. {_shortened(lab)}"
+    note = f"Means of {len(cases)} photos. {_shortened(context)}"
     return [
         Chart("FSIM by patch size", "patch at conv1_1", "FSIM", {"neural-paper": (sizes, scores)}, note),
         Chart(
@@ -203,9 +212,9 @@ def figure_9(lab: Lab) -> list[Block]:
     ]
 
 
-def figure_10(lab: Lab) -> list[Block]:
-    (case,) = lab.cases(1)
-    method = lab.sketcher("neural-paper", start="noise").prepare()
+def figure_10(context: Context) -> list[Block]:
+    (case,) = context.cases(1)
+    method = context.sketcher("neural-paper", start="noise").prepare()
     assert isinstance(method, Neural)
     targets = method.targets(method.match(case.photo, _JOB))
     loss, start = method.loss(case.photo, targets, _JOB), method.start(case.photo, targets.pixels, _JOB)
@@ -219,7 +228,7 @@ def figure_10(lab: Lab) -> list[Block]:
             return value
 
         settings = replace(method.settings, optimiser=optimiser)
-        drawing = optimise(recorded, start, settings, lab.device, _JOB.progress)
+        drawing = optimise(recorded, start, settings, context.device, _JOB.progress)
         return np.minimum.accumulate(values), drawing
 
     runs = {optimiser: descent(optimiser) for optimiser in ("l-bfgs-b", "cg", "tnc")}

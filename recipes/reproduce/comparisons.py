@@ -14,7 +14,7 @@ from facesketch.face.portrait import Portrait
 from facesketch.imaging import images
 from facesketch.options import DrawOptions
 from facesketch.runtime import progress
-from recipes.reproduce.lab import SEED, Lab, scored_cell
+from recipes.reproduce.context import SEED, Context, scored_cell
 
 _COMPARED = ("mrf", "mwf", "ssd", "neural-paper", "neural")
 _FAST = ("mrf", "mwf", "ssd", "sgrs", "spline", "neural", "guided")
@@ -35,23 +35,25 @@ _PUBLISHED = {
 }
 
 
-def _whole(lab: Lab, name: str) -> Result:
-    if name not in lab.results:
-        lab.results[name] = lab.evaluate(name, _FAST, minutes=lab.scale.fold_minutes if name == "ar" else 0)
-    return lab.results[name]
+def _whole(context: Context, name: str) -> Result:
+    if name not in context.results:
+        context.results[name] = context.evaluate(
+            name, _FAST, minutes=context.scale.fold_minutes if name == "ar" else 0
+        )
+    return context.results[name]
 
 
-def _sheet(lab: Lab, title: str, name: str, methods: tuple[str, ...], details: bool = False) -> Sheet:
-    rows = lab.evaluate(name, methods, lab.scale.shown).rows
+def _sheet(context: Context, title: str, name: str, methods: tuple[str, ...], details: bool = False) -> Sheet:
+    rows = context.evaluate(name, methods, context.scale.shown).rows
     return blocks.side_by_side(title, rows, list(rows[-1].scored), details)
 
 
-def table_2(lab: Lab) -> list[Block]:
+def table_2(context: Context) -> list[Block]:
     found: list[Block] = []
     for name, published in _PUBLISHED.items():
-        whole = _whole(lab, name)
-        few = replace(lab.evaluate(name, _COMPARED, lab.scale.slow), name=f"{name}, a seeded subset")
-        lab.results[few.name] = few
+        whole = _whole(context, name)
+        few = replace(context.evaluate(name, _COMPARED, context.scale.slow), name=f"{name}, a seeded subset")
+        context.results[few.name] = few
         rows = [
             [row.label, str(len(row.scored))]
             + [
@@ -71,13 +73,13 @@ def table_2(lab: Lab) -> list[Block]:
     return found
 
 
-def figure_1(lab: Lab) -> list[Block]:
-    (case,) = lab.cases(1)
-    drawn = [scored_cell(lab.sketcher(method, exemplar=1), case) for method in ("gatys", "cnnmrf")]
-    ours = lab.evaluate("cuhk", ["neural-paper"], 1).rows[0].scored
+def figure_1(context: Context) -> list[Block]:
+    (case,) = context.cases(1)
+    drawn = [scored_cell(context.sketcher(method, exemplar=1), case) for method in ("gatys", "cnnmrf")]
+    ours = context.evaluate("cuhk", ["neural-paper"], 1).rows[0].scored
     row = [
         Cell(case.photo),
-        Cell(lab.style.pairs[0].canvas_sketch),
+        Cell(context.style.pairs[0].canvas_sketch),
         *drawn,
         *(Cell(s.load()) for s in ours.values()),
     ]
@@ -85,48 +87,54 @@ def figure_1(lab: Lab) -> list[Block]:
     return [Sheet("Style transfer from one sketch", header, [row])]
 
 
-def figure_11(lab: Lab) -> list[Block]:
-    return [_sheet(lab, "CUHK", "cuhk", _COMPARED)]
+def figure_11(context: Context) -> list[Block]:
+    return [_sheet(context, "CUHK", "cuhk", _COMPARED)]
 
 
-def figure_12(lab: Lab) -> list[Block]:
-    return [_sheet(lab, "AR, leaving one out", "ar", _COMPARED)]
+def figure_12(context: Context) -> list[Block]:
+    return [_sheet(context, "AR, leaving one out", "ar", _COMPARED)]
 
 
-def figure_13(lab: Lab) -> list[Block]:
-    return [_sheet(lab, f"Details on {name}", name, _COMPARED, details=True) for name in _PUBLISHED]
+def figure_13(context: Context) -> list[Block]:
+    return [_sheet(context, f"Details on {name}", name, _COMPARED, details=True) for name in _PUBLISHED]
 
 
-def figure_14(lab: Lab) -> list[Block]:
-    shown = lab.scale.shown
-    results = [lab.evaluate("cuhk", [name], shown, minutes) for name, minutes in lab.scale.minutes.items()]
-    ours = lab.evaluate("cuhk", ["neural-paper", "network"], shown).rows
+def figure_14(context: Context) -> list[Block]:
+    shown = context.scale.shown
+    results = [
+        context.evaluate("cuhk", [name], shown, minutes) for name, minutes in context.scale.minutes.items()
+    ]
+    ours = context.evaluate("cuhk", ["neural-paper", "network"], shown).rows
     cases = {case.name: case for case in ours[-1].scored}
     trained = [
         replace(result.rows[0], scored={cases[case.name]: one for case, one in result.rows[0].scored.items()})
         for result in results
     ]
-    budgets = " and ".join(f"{name} for {minutes:g} minutes" for name, minutes in lab.scale.minutes.items())
+    budgets = " and ".join(
+        f"{name} for {minutes:g} minutes" for name, minutes in context.scale.minutes.items()
+    )
     sheet = blocks.side_by_side("Beside trained networks", trained + ours, list(cases.values()))
     return [replace(sheet, note=f"Trained here: {budgets}. The paper's CycleGAN had 400 epochs.")]
 
 
-def figure_15(lab: Lab) -> list[Block]:
-    return [blocks.match_curves(_whole(lab, name)) for name in _PUBLISHED]
+def figure_15(context: Context) -> list[Block]:
+    return [blocks.match_curves(_whole(context, name)) for name in _PUBLISHED]
 
 
-def figure_16(lab: Lab) -> list[Block]:
+def figure_16(context: Context) -> list[Block]:
     options, portraits = DrawOptions(size=300), {}
-    tests = DataSet.find(lab.folder("fs2k/style1/test"), "fs2k").test
+    tests = DataSet.find(context.folder("fs2k/style1/test"), "fs2k").test
     for files in progress.track(subset(tests, 100, SEED), "Finding faces"):
         try:
             portraits[files.name] = Portrait.of(images.read_photo(files.photo), options)
         except NoFaceError:
             continue
-    count = -(-lab.scale.shown // 2)
+    count = -(-context.scale.shown // 2)
     turned = sorted(portraits, key=lambda name: abs(abs(portraits[name].sitters[0].face.yaw) - 30))[:count]
     lit = sorted(portraits.keys() - turned, key=lambda name: -_side_light(portraits[name]))[:count]
-    sketchers = [lab.sketcher(method) for method in ("mrf", "robust-mrf", "mwf", "neural-paper", "neural")]
+    sketchers = [
+        context.sketcher(method) for method in ("mrf", "robust-mrf", "mwf", "neural-paper", "neural")
+    ]
     rows = [
         [
             Cell(portraits[name].photo.view(portraits[name].grid, 255), name),
@@ -146,7 +154,7 @@ def _side_light(portrait: Portrait) -> float:
     return float(abs(contrast)) * (abs(sitter.face.yaw) < 20)
 
 
-def figure_17(lab: Lab) -> list[Block]:
+def figure_17(context: Context) -> list[Block]:
     # CUFSF's bank for neural-paper would take 20 GB.
     methods = {"xm2vts": ("neural-paper", "neural"), "cufsf": ("neural",)}
-    return [_sheet(lab, f"{name}, leaving one out", name, each) for name, each in methods.items()]
+    return [_sheet(context, f"{name}, leaving one out", name, each) for name, each in methods.items()]

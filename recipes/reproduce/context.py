@@ -28,6 +28,7 @@ class Scale:
     searched: int = 5  # photos whose searches are studied
     ablated: int = 2  # photos drawn under each setting of an ablation
     ablation_iterations: int = 100
+    reading_iterations: int = 25
     exemplars: int = 12  # in the comparison of searches, which includes brute force
     patches: Sequence[int] = (8, 16, 24, 32, 40)
     minutes: Mapping[str, float] = field(default_factory=lambda: {"fcn": 4, "cyclegan": 12})
@@ -43,6 +44,7 @@ QUICK = Scale(
     searched=1,
     ablated=1,
     ablation_iterations=1,
+    reading_iterations=1,
     exemplars=1,
     patches=(16, 24),
     minutes={"fcn": 0.01, "cyclegan": 0.01},
@@ -58,7 +60,7 @@ QUICK = Scale(
 
 
 @dataclass
-class Lab:
+class Context:
     data: Path
     output: Path
     scale: Scale

@@ -6,20 +6,20 @@ from facesketch.evaluation.report.page import Block, Cell, Sheet
 from facesketch.methods.base import Job
 from facesketch.methods.patch.blending import full_coverage
 from facesketch.methods.patch.spline import Spline
-from recipes.reproduce.lab import SEED, Lab, scored_cell
+from recipes.reproduce.context import SEED, Context, scored_cell
 
 _JOB = Job(SEED)
 _LEFT_EYE = 11, 6  # the row and column of its 20×20 patch
 
 
-def _method(lab: Lab, **changes: Any) -> Spline:
-    method = lab.sketcher("spline", **changes).prepare()
+def _method(context: Context, **changes: Any) -> Spline:
+    method = context.sketcher("spline", **changes).prepare()
     assert isinstance(method, Spline)
     return method
 
 
-def figure_1(lab: Lab) -> list[Block]:
-    method, sketches = _method(lab), [pair.canvas_sketch for pair in lab.style.pairs[:3]]
+def figure_1(context: Context) -> list[Block]:
+    method, sketches = _method(context), [pair.canvas_sketch for pair in context.style.pairs[:3]]
     patches = [Cell(method.settings.grid.split(sketch)[_LEFT_EYE], magnified=True) for sketch in sketches]
     atoms = [Cell(atom / atom.max(), magnified=True) for atom in method.atoms(_JOB)[_LEFT_EYE]]
     return [
@@ -30,8 +30,8 @@ def figure_1(lab: Lab) -> list[Block]:
     ]
 
 
-def figure_3(lab: Lab) -> list[Block]:
-    (case,), method = lab.cases(1), _method(lab, patch=50)
+def figure_3(context: Context) -> list[Block]:
+    (case,), method = context.cases(1), _method(context, patch=50)
     passes = full_coverage(method.settings.grid, method.patches(case.photo, _JOB))
     return [
         Sheet(
@@ -40,18 +40,18 @@ def figure_3(lab: Lab) -> list[Block]:
     ]
 
 
-def figure_4(lab: Lab) -> list[Block]:
-    spline = lab.sketcher("spline")
-    sketchers = lab.sketcher(spline.settings.crude), spline
+def figure_4(context: Context) -> list[Block]:
+    spline = context.sketcher("spline")
+    sketchers = context.sketcher(spline.settings.crude), spline
     rows = [
         [Cell(case.photo, case.name), Cell(case.artist), *(scored_cell(each, case) for each in sketchers)]
-        for case in lab.cases(lab.scale.shown)
+        for case in context.cases(context.scale.shown)
     ]
     return [Sheet("From the crude sketch to the final one", ("photo", "artist", "crude", "spline"), rows)]
 
 
-def figure_5(lab: Lab) -> list[Block]:
+def figure_5(context: Context) -> list[Block]:
     ways = ("average", 20), ("cut", 20), ("spline", 10), ("spline", 20)
-    sketchers = [lab.sketcher("spline", blend=blend, patch=patch) for blend, patch in ways]
-    rows = [[scored_cell(each, case) for each in sketchers] for case in lab.cases(lab.scale.ablated)]
+    sketchers = [context.sketcher("spline", blend=blend, patch=patch) for blend, patch in ways]
+    rows = [[scored_cell(each, case) for each in sketchers] for case in context.cases(context.scale.ablated)]
     return [Sheet("Ways to blend", [f"{blend}, {patch}×{patch}" for blend, patch in ways], rows)]
