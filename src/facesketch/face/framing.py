@@ -26,10 +26,7 @@ def head_outline(face: Face, mask: Layer | None = None) -> Points:
     points = [face.landmarks, face.landmarks + _NECK * face.eye_distance * down]
     if mask:
         grid = Grid((256, 256), zooming(face.head_centre, 2.2 * _HAIR_REACH * face.eye_distance, 256))
-        _, below = coordinates(
-            face.quarter_turn @ shift(*-face.centre) @ np.linalg.inv(grid.from_photo), grid.size
-        )
-        upper = (mask.on(grid) > 0.5) & (face.distance(grid) < _HAIR_REACH) & (below < 0)
+        upper = (mask.on(grid) > 0.5) & (face.distance(grid) < _HAIR_REACH) & (face.places(grid)[1] < 0.2)
         _, pieces = cv2.connectedComponents(upper.astype(np.uint8))
         ys, xs = np.nonzero(upper & np.isin(pieces, pieces[face.oval(grid) > 0.5]))  # not a raised hand
         points.append(apply(np.linalg.inv(grid.from_photo), np.column_stack([xs, ys])))

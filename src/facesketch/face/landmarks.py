@@ -107,6 +107,11 @@ class Face:
         x, y = coordinates(shift(*-middle) @ np.linalg.inv(grid.from_photo), grid.size)
         return cv2.magnitude(x, y) / np.float32(self.eye_distance)
 
+    def places(self, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+        """How far each pixel is beside and below the point between the ears, in eye distances."""
+        upright = self.quarter_turn @ shift(*-self.head_centre) @ np.linalg.inv(grid.from_photo)
+        return coordinates(upright / self.eye_distance, grid.size)
+
     @cached_property
     def _outline(self) -> Points:
         """Around the mesh's triangles. Unlike the hull, it follows a profile in under the nose."""

@@ -70,6 +70,6 @@ def in_one_piece(mask: Mask, anchors: np.ndarray, unit: float) -> Mask:
     kept[0] = False
     body = kept[pieces].astype(np.uint8)
     _, gaps, stats, _ = cv2.connectedComponentsWithStats(1 - body)
-    small = stats[:, cv2.CC_STAT_AREA] < unit**2 / 5
+    small = stats[:, cv2.CC_STAT_AREA] < unit**2 / 12
     small[0] = False
     return np.maximum(mask * cv2.dilate(body, np.ones((3, 3), np.uint8)), small[gaps])

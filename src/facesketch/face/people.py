@@ -48,6 +48,8 @@ class People:
         grid = self._grid(reach, face.eye_distance, _MOST_PIXELS)
         photo, unit = self._photo.view(grid), face.eye_distance * scale_of(grid.from_photo)
         rough, core = self._rough(face, views, pose, grid), face.silhouette(grid)
+        if not pose:
+            rough = _without_passers_by(rough, face.places(grid)[1], unit)
         # The mesh stands out from a turned face, whose line is left to a view that holds it.
         profile = abs(face.yaw) > _PROFILE and any(view.over(face) > selfie.HOLDS for view in views)
         if profile:
@@ -141,6 +143,13 @@ class People:
         sure *= grid.between(_limits(grid, self._photo.corners), 0.6 * unit)
         sure *= 1 - cut * smoothstep(from_face, _NEAR, _NEAR + 2)  # a close-up may run off the page
         return 1 - (1 - sure) * smoothstep(from_face, 2.3, 3.3)
+
+
+def _without_passers_by(rough: Mask, below: np.ndarray, unit: float) -> Mask:
+    """The segmenter is certain of a sitter, and half so of people behind the shoulders, or of a hat."""
+    apart = 1 - smoothstep(blur(smoothstep(rough, 0.9, 0.99), 0.15 * unit), 0.05, 0.4)
+    beside_head = smoothstep(below, -1.5, -0.8) * (1 - smoothstep(below, 1.8, 2.6))
+    return rough ** (1 + 4 * apart * beside_head)
 
 
 def _around(faces: list[Face], reach: float) -> Points:

@@ -12,9 +12,7 @@ from facesketch.imaging.geometry import (
     Pyramid,
     apply,
     blur,
-    coordinates,
     scale_of,
-    shift,
     sigmoid,
     similarity,
     smoothstep,
@@ -107,6 +105,5 @@ def _spotlight(face: Face, others: list[Face], view: Grid) -> Mask:
 
 def _from_column(face: Face, grid: Grid) -> np.ndarray:
     """Eye distances from a line that hangs from the head, where a trunk would be."""
-    upright = face.quarter_turn @ shift(*-face.head_centre) @ np.linalg.inv(grid.from_photo)
-    x, y = (each / np.float32(face.eye_distance) for each in coordinates(upright, grid.size))
+    x, y = face.places(grid)
     return cv2.magnitude(x, y - y.clip(0, 9)) + 0.6 * (1 - smoothstep(y, 1.5, 3))
