@@ -269,6 +269,7 @@ def _extend(connection: sqlite3.Connection) -> None:
             raise
         for statement in _ADDITIONS:
             connection.execute(statement.format("temp"))
+        connection.execute("PRAGMA query_only = ON")
 
 
 def is_unwritable(error: BaseException | None) -> bool:
