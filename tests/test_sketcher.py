@@ -95,11 +95,12 @@ def test_dark_skin_is_shaded_but_a_dim_photo_is_not(astronaut, style):
 
 
 @pytest.mark.parametrize("method", ["neural", "gatys", "cnnmrf"])
-def test_a_canvas_method_fades_into_blank_paper(astronaut, method):
+def test_a_canvas_method_draws_the_whole_figure_on_blank_paper(astronaut, method):
     few = Style("few", Style.load("pencil").pairs[:3])
     drawn = ink(astronaut, style=few, method=method, settings={"iterations": 1}, frame="photo")
     assert drawn[HAIR].mean() > 0.1
-    assert drawn[260:].max() == 0
+    assert drawn[300:450, 50:300].mean() > 0.03
+    assert drawn[WALL].max() == 0
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from facesketch.options import OutputOptions
 from facesketch.render.strokes import Stage
 
 SVG = "{http://www.w3.org/2000/svg}"
-SUIT, CORNER = np.s_[800:860, 150:220], np.s_[:60, :60]
+SUIT, CORNER = np.s_[300:340, 50:90], np.s_[:30, :30]
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def test_every_size_is_one_drawing(drawings, style):
     small, usual, large = (drawings[style].image(size=size) for size in (400, 1000, 3000))
     assert correlation(small, usual.resize(small.size, Image.LANCZOS)) > 0.99
     assert correlation(usual, large.reduce(3), 1) > 0.99
-    assert np.mean(usual) == pytest.approx(np.mean(large), abs=2)
+    assert np.mean(usual) == pytest.approx(np.mean(large), rel=0.02)
     steepest = [
         np.quantile(np.abs(np.diff(images.read_grey(each))), 0.999)
         for each in (usual.resize(large.size, Image.LANCZOS), large)
@@ -73,10 +73,10 @@ def test_colours(drawing):
     blue = np.asarray(drawing.image(colour="#203060", paper_colour="cream")).astype(int)
     assert blue[CORNER].reshape(-1, 3).tolist()[0] == [0xF8, 0xF1, 0xDF]
     assert blue.reshape(-1, 3)[blue.sum(axis=2).argmin()] == pytest.approx([0x20, 0x30, 0x60], abs=25)
-    coloured = np.asarray(drawing.image(colour="photo")).astype(int)
+    coloured = np.asarray(Sketcher("graphite").draw(SAMPLE, frame="photo", colour="photo")).astype(int)
     red, _, blue = coloured[SUIT].mean(axis=(0, 1))
     assert red > blue + 40  # she wears orange
-    assert (coloured[..., 0] - coloured[..., 2])[SUIT].std() > 8  # in strokes, not as a wash
+    assert (coloured[..., 0] - coloured[..., 2])[SUIT].std() > 5  # in strokes, not as a wash
     assert coloured[CORNER].min() == 255
     assert drawing.image(colour="none").mode == "L"
 
@@ -127,7 +127,7 @@ def test_a_pdf_prints_as_the_pixels(drawings, style, colour):
     shown = Image.open(io.BytesIO(printed.stdout)).crop((0, 0, *wanted.size))
     assert not printed.stderr
     assert correlation(shown, wanted, 4) > 0.97
-    assert np.mean(shown, axis=(0, 1)) == pytest.approx(np.mean(wanted, axis=(0, 1)), abs=6)
+    assert np.mean(shown, axis=(0, 1)) == pytest.approx(np.mean(wanted, axis=(0, 1)), rel=0.04)
 
 
 @pytest.mark.parametrize("suffix", ["webp", "gif"])

@@ -48,7 +48,7 @@ _OWN = {
         needs_drawings=True,
     ),
     "guided": Row(
-        "neural, with the network's drawing as a prior",
+        "The artist's own strokes on the network's likeness",
         "guided.method:Guided",
         needs_weights="network",
         extra="neural",

@@ -55,7 +55,7 @@ def stray_hairs(
     edge = regions.blur(tone, 5).clip(0, 0.6) * (1 - smoothstep(regions.blur(regions.coverage, 6), 0.6, 0.9))
     edge *= smoothstep(regions.fade, 0.8, 1) * (1 - smoothstep(regions.y, 200, 260))
     length = 1.3 * pencil.length
-    seeds = scattered(edge * (1 if pencil.pen else 3), 9 * pencil.width**0.5, rng, COARSE)
+    seeds = scattered(edge * (0.5 if pencil.pen else 3), 9 * pencil.width**0.5, rng, COARSE)
     paths, turns = streamlines(flow, seeds, 7, length / 14, COARSE, 0.6, rng.normal(0, 0.1, len(seeds)))
     near = sample(regions.blur(regions.hair, 8), paths, COARSE) > 0.04
     live = from_middle(near & (turns > 0.85) & on_page(paths, regions.page.size))

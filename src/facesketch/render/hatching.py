@@ -36,7 +36,7 @@ def hatching(
         paths += aside * sample(relief, paths, step)[..., None]
         share = sample(wanted, paths, step) / layer - index
         if pencil.pen:
-            least = np.resize(_PEN_SHARES, force.shape) * force
+            least = np.resize(_PEN_SHARES, force.shape) * force + 0.15 * min(index, 1)
             pressures = (smoothed(sample(calm, paths, step), 1) / layer - index > least) & (
                 share > 0.75 * least - 0.5 * index
             )
@@ -45,7 +45,13 @@ def hatching(
             pressures = (share > least) * firm_deposit(pencil) * force * smoothed(share.clip(0.2, 1), 1)
         widths = pencil.width * np.sqrt(force)
         laid.append(
-            Strokes.along(paths, pressures * on_page(paths, page), widths, Stage.SHADING, 3).tapered()
+            Strokes.along(
+                paths,
+                pressures * on_page(paths, page),
+                widths,
+                Stage.SHADING,
+                7 if pencil.pen and index else 3,
+            ).tapered()
         )
     return Strokes.joined(laid)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from facesketch.imaging.flow import edge_flow
-from facesketch.imaging.geometry import blur, bounds, corners
+from facesketch.imaging.geometry import blur, bounds, corners, smoothstep
 from facesketch.methods.base import Tone
 from facesketch.render.contours import contours
 from facesketch.render.eyes import OpenEye, eye_marks, light_of, open_eyes
@@ -117,6 +117,8 @@ def _shading(target: Target, regions: Regions, pencil: StrokeSettings, rng: np.r
         28 * regions.unit
     )
     skin, clothes = target.skin_and_clothes()
+    if pencil.pen:  # a few stray lines on a cheek are dirt, not shade
+        skin *= smoothstep(regions.blur(skin, 8), 0.07, 0.14)
     strokes, smudge = [], np.zeros_like(skin)
     for wanted, held, rubbing in (
         (skin, _held(pencil, 0.85, 0.9, 0.55), 1.3),

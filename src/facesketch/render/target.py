@@ -15,7 +15,7 @@ from facesketch.render.teeth import even_teeth
 from facesketch.style.strokes import StrokeSettings
 
 _DEEPEST_SKIN, _DEEPEST_SHADOW, _DEEPEST_CLOTH = 0.4, 0.8, 0.7  # lines must still show through each
-_SKIN_CURVE = (0, 0.2, 0.35, 0.65, 1), (0, 0.1, 0.33, 0.72, 1)  # a tan is left nearly as paper
+_SKIN_CURVE = (0, 0.15, 0.35, 0.55, 1), (0, 0.05, 0.5, 0.9, 1.1)  # a tan is left nearly as paper
 
 
 class Target:
@@ -82,7 +82,10 @@ class Target:
         away = smoothstep(cv2.magnitude(regions.x - 100, regions.y - 135), 70, 190)
         return (
             _DEEPEST_SHADOW * np.tanh(plain / _DEEPEST_SHADOW) * skin * (1 - 0.85 * regions.down(whites)),
-            _DEEPEST_CLOTH * np.tanh(calm / _DEEPEST_CLOTH) * (1 - skin) * (1 - 0.25 * away),
+            _DEEPEST_CLOTH
+            * np.tanh(calm / _DEEPEST_CLOTH)
+            * (1 - skin)
+            * (1 - (0.25 + 0.5 * max(-0.5, 1 - regions.options.detail)) * away),
         )
 
 
@@ -102,7 +105,7 @@ def _lines(
         0.03
         + 4 * noise
         + 0.04 * cheeks
-        + 0.16 * regions.under_eyes
+        + 0.2 * regions.under_eyes
         + 2.5 * crowded
         + 0.15 * floor * regions.face
     )
@@ -116,6 +119,7 @@ def _lines(
     patterned = smoothstep(regions.blur(coarse * (1 - regions.face), 18), 0.05, 0.13) * np.maximum(
         smoothstep(regions.y, 170, 200), 1 - regions.person
     )
+    firm *= 1 + 0.35 * (regions.options.detail - 1) * (1 - features)
     return lines * regions.up(firm * seen * (1 - within_hair) * (1 - 0.75 * patterned * (1 - regions.face)))
 
 
@@ -125,7 +129,8 @@ def _broad(regions: Regions, tone: np.ndarray, deepest: float) -> np.ndarray:
         guided_filter(tone, regions.brightness, regions.pixels(8 - 3 * regions.options.detail), 0.05), 0
     )
     broad += (tone - broad) * 0.6 * smoothstep(regions.blur(regions.skin * regions.person, 3), 0.3, 0.8)
-    broad *= 1 - 0.4 * regions.under_eyes * (1 - smoothstep(broad, 0.4, 0.8))
+    broad *= 1 - 0.5 * regions.under_eyes * (1 - smoothstep(broad, 0.4, 0.8))
+    broad *= 1 + 0.4 * (regions.options.detail - 1) * (1 - smoothstep(broad, 0.15, 0.6))  # the half-tones
     face = broad[regions.face > 0.5]
     missing = (
         deepest * np.interp(regions.sitter.skin_darkness, *_SKIN_CURVE) - np.quantile(face, 0.3)
