@@ -69,7 +69,7 @@ function optionControl(name) {
 }
 
 function tile(props, src, caption) {
-  return choice(props, h("i", {}, h("img", { src, alt: "" })), caption);
+  return choice(props, h("i", { "aria-hidden": "true" }, h("img", { src, alt: "" })), caption);
 }
 
 function people(faces) {
