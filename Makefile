@@ -11,6 +11,7 @@ install: .venv/all
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("facesketch needs Python 3.15 or later: make PYTHON=python3.15")'
 	$(PYTHON) -m venv .venv
 	$(INSTALL) -e .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/all: .venv/core

@@ -1,5 +1,6 @@
 """The renderer and the command: time, memory and file sizes, on photos that they were not tuned on."""
 
+import compileall
 import statistics
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+import facesketch
 from bench.harness import data, median_seconds, peak_gigabytes, report, seconds, step
 from facesketch import Sketcher, images
 from facesketch.options import OutputOptions
@@ -34,6 +36,7 @@ def _process(photo: Path) -> None:
             lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
         )
 
+    compileall.compile_dir(Path(facesketch.__file__).parent, quiet=1)  # as pip does when it installs
     with tempfile.TemporaryDirectory() as folder:
         torch, draw = process("-c", "import torch"), ["draw", str(photo), "-o", folder, "--overwrite"]
         for name, call, target in (

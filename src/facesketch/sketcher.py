@@ -4,7 +4,7 @@ import functools
 import hashlib
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -108,7 +108,7 @@ class Sketcher:
         """As `render`, but as strokes."""
         method, hear = self.prepare(), progress or Job().progress
 
-        def tone_of(sitter: Sitter, region: Grid, hair: Mask | None) -> Tone:
+        def tone_of(sitter: Sitter, region: Grid, hair: Callable[[], Mask] | None) -> Tone:
             done, count = portrait.sitters.index(sitter), len(portrait.sitters)
             job = Job(
                 self.seed,

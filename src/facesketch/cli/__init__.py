@@ -1,33 +1,16 @@
 """The command. Its modules parse, call and show, and import the heavy parts only when they run."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
 import warnings
 
-import typer
-
-from facesketch.cli import draw, evaluate, gallery, info, score, serve, study, style
-from facesketch.cli.common import printable
 from facesketch.errors import FacesketchError, SettingError
-
-app = typer.Typer(
-    help="Turn a photo of a face into a pencil sketch in the hand of a real artist.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-app.command()(draw.draw)
-app.add_typer(style.app, name="style")
-app.command()(score.score)
-app.command()(evaluate.evaluate)
-app.add_typer(gallery.app, name="gallery")
-app.add_typer(study.app, name="study")
-app.command()(serve.serve)
-app.command()(info.methods)
-app.command()(info.download)
-app.callback()(info.version)
+from facesketch.runtime import process
+lazy from facesketch.cli.commands import app
+lazy from facesketch.cli.common import printable
 
 
 def main() -> None:
@@ -37,6 +20,8 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")  # odd metadata; what matters is raised
     logging.getLogger("PIL").setLevel(logging.CRITICAL)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # removes partial files
+    process.keep_freed_memory()
+    atexit.register(gc.freeze)  # the system frees the memory faster than a last search for garbage
     try:
         app(prog_name="facesketch")
     except (FacesketchError, OSError, MemoryError) as error:

@@ -50,9 +50,9 @@ class LineIntegral:
         return [cv2.remap(picture, at, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT) for at in places]
 
 
-def noise(size: Size, grain: float, seed: int, length: float = 0, angle: float = 0) -> np.ndarray:
-    """Noise of unit deviation whose specks are `grain` pixels wide, and `length` long at `angle` degrees."""
-    tile = _noise_tile(round(grain, 2), round(length), angle)
+def noise(size: Size, grain: float, seed: int) -> np.ndarray:
+    """Noise of unit deviation whose specks are `grain` pixels wide."""
+    tile = _noise_tile(round(grain, 2))
     x, y = np.random.default_rng(seed).integers(_NOISE_TILE, size=2)
     return tile.take(np.arange(y, y + size[1]), 0, mode="wrap").take(
         np.arange(x, x + size[0]), 1, mode="wrap"
@@ -60,15 +60,16 @@ def noise(size: Size, grain: float, seed: int, length: float = 0, angle: float =
 
 
 @functools.lru_cache(maxsize=16)
-def _noise_tile(grain: float, length: float, angle: float) -> np.ndarray:
-    """Filtered in the frequency domain, so that it repeats without a seam."""
-    white = np.random.default_rng([round(100 * grain), round(length)]).standard_normal(
-        (_NOISE_TILE,) * 2, np.float32
+def _noise_tile(grain: float) -> np.ndarray:
+    """It repeats without a seam. The Gaussian is one of frequencies, which stays true below a pixel."""
+    white = np.random.default_rng([round(100 * grain), 0]).standard_normal((_NOISE_TILE,) * 2, np.float32)
+    frequencies, reach = np.linspace(-0.5, 0.5, 256, endpoint=False), 12
+    kernel = np.cos(2 * np.pi * np.outer(np.arange(-reach, reach + 1), frequencies)) @ np.exp(
+        -2 * (np.pi * grain * frequencies) ** 2
     )
-    u, v = np.fft.rfftfreq(_NOISE_TILE), np.fft.fftfreq(_NOISE_TILE)[:, None]
-    along = u * np.cos(np.radians(angle)) + v * np.sin(np.radians(angle))
-    gain = np.exp(-2 * np.pi**2 * (grain**2 * (u * u + v * v) + (length * along) ** 2)).astype(np.float32)
-    return standardised(np.fft.irfft2(np.fft.rfft2(white) * gain))
+    return standardised(
+        cv2.sepFilter2D(np.pad(white, reach, "wrap"), -1, kernel, kernel)[reach:-reach, reach:-reach]
+    )
 
 
 def value_noise(size: Size, cell: float, rng: np.random.Generator, stretch: float = 1) -> np.ndarray:

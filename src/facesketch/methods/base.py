@@ -24,7 +24,7 @@ class Job:
     progress: Progress = lambda fraction, drawing: None
     without: int | None = None  # a pair of the style to leave out, for leave-one-out
     background: bool = False  # the scene around the sitter is wanted too
-    hair: Mask | None = None  # covers the region, at any resolution; an aligned sitter has none
+    hair: Callable[[], Mask] | None = None  # over the region, at any resolution; not of an aligned sitter
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ class Histogram(Method):
         hair = (
             _dark_hair(layers[0], scene.oval, y, zoom)
             if job.hair is None
-            else cv2.resize(job.hair, grid.size)
+            else cv2.resize(job.hair(), grid.size)
         )
         parts = parts_of(mesh, np.ones_like(own) if job.background else scene.person, y, zoom, hair)
         shade, lines = _matched(layers, parts, wanted, zoom)

@@ -67,7 +67,7 @@ def _cloth(scene: Scene, job: Job) -> Mask:
     """All that is neither head nor hair."""
     if job.hair is None or not scene.oval.any():
         return np.zeros_like(scene.oval)
-    return smoothstep(scene.places()[1], 175, 215) * (1 - cv2.resize(job.hair, size_of(scene.oval)))
+    return smoothstep(scene.places()[1], 175, 215) * (1 - cv2.resize(job.hair(), size_of(scene.oval)))
 
 
 def _shading(brightness: np.ndarray, person: Mask, face: Mask, neck: Mask, cloth: Mask, unit: float) -> Grey:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from facesketch.imaging.arrays import Mask
 from facesketch.imaging.flow import edge_flow
 from facesketch.imaging.geometry import blur, bounds, corners, smoothstep
 from facesketch.methods.base import Tone
@@ -25,7 +26,10 @@ type Marks = tuple[Strokes, np.ndarray]
 
 
 def marks_for(
-    regions: Regions, tone_of: Callable[[], Tone], pencil: StrokeSettings, rng: np.random.Generator
+    regions: Regions,
+    tone_of: Callable[[Callable[[], Mask]], Tone],
+    pencil: StrokeSettings,
+    rng: np.random.Generator,
 ) -> Marks:
     """Half of the work is done on a second thread, with random numbers of its own."""
     if pencil.pen:
@@ -34,8 +38,9 @@ def marks_for(
     pencil = _held(pencil, 1.35 ** (1 - regions.options.detail), min(1, regions.unit) ** 0.5, 1)
     aside = rng.spawn(1)[0]
     with ThreadPoolExecutor(1) as thread:
+        found_hair = thread.submit(lambda: regions.hair)
         finding, flow = thread.submit(open_eyes, regions), thread.submit(hair_flow, regions, aside)
-        target = Target(regions, tone_of(), finding.result(), pencil)
+        target = Target(regions, tone_of(found_hair.result), finding.result(), pencil)
         shaded = thread.submit(
             lambda: (
                 _hair(target, regions, flow.result(), pencil, aside),

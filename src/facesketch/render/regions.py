@@ -34,11 +34,16 @@ class Regions:
         self.person = smoothstep(self.scene.person, 0.3, 0.7)
         self.coverage = portrait.coverage(sitter, self.grid)
         self.fade = portrait.fade(sitter, self.grid)
-        grey = cv2.cvtColor(sitter.photo.view(page), cv2.COLOR_RGB2GRAY)
-        self.fine_brightness = cv2.log(
-            grey * np.float32(1 / 255 / (self.scene.skin_tone[0] + 0.02)) + 3 * FLOOR
-        )
-        self.brightness = self.down(self.fine_brightness)
+
+    @cached_property
+    def fine_brightness(self) -> np.ndarray:
+        """The logarithm of the photo's, against lit skin, at the page's resolution."""
+        grey = cv2.cvtColor(self.sitter.photo.view(self.page), cv2.COLOR_RGB2GRAY)
+        return cv2.log(grey * np.float32(1 / 255 / (self.scene.skin_tone[0] + 0.02)) + 3 * FLOOR)
+
+    @cached_property
+    def brightness(self) -> np.ndarray:
+        return self.down(self.fine_brightness)
 
     def up(self, picture: np.ndarray) -> np.ndarray:
         return cv2.resize(picture, self.page.size)

@@ -16,8 +16,8 @@ from facesketch.render.regions import COARSE, Regions
 from facesketch.render.strokes import Strokes
 from facesketch.style.strokes import StrokeSettings
 
-type ToneOf = Callable[[Sitter, Grid, Mask | None], Tone]
-"""Of a sitter over a region, given where the hair is."""
+type ToneOf = Callable[[Sitter, Grid, Callable[[], Mask] | None], Tone]
+"""Of a sitter over a region, given a way to ask where the hair is."""
 
 _PAGE_AREA, _LONGEST_PAGE = 800 * 1000, 6000
 _SMALL_ZOOM, _FINEST_PAGE = 1.7, 1.8  # smaller faces get a finer pencil, but at most so many times finer
@@ -37,7 +37,7 @@ def draw(portrait: Portrait, tone_of: ToneOf, pencil: StrokeSettings, seed: int)
         left, top, right, bottom = (_CELL * cells).tolist()
         region = page.cropped(left, top, right, bottom)
         regions = Regions(portrait, sitter, region)
-        strokes, rubbed = marks_for(regions, partial(tone_of, sitter, region, regions.hair), pencil, rng)
+        strokes, rubbed = marks_for(regions, partial(tone_of, sitter, region), pencil, rng)
         _require_face(portrait, sitter, region, strokes)
         drawn.append(strokes.moved(left, top))
         smudge[top:bottom, left:right] += rubbed

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
+lazy from filelock import FileLock
 
 from facesketch.errors import OutputError
 
