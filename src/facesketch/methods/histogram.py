@@ -13,8 +13,8 @@ from facesketch.errors import StyleError
 from facesketch.face import anatomy
 from facesketch.face.portrait import Sitter
 from facesketch.face.scene import FLOOR, Scene
-from facesketch.imaging.arrays import Mask, Points
-from facesketch.imaging.filters import opened
+from facesketch.imaging.arrays import Mask, Points, Size
+from facesketch.imaging.filters import masked_blur, opened
 from facesketch.imaging.flow import LineIntegral, edge_flow
 from facesketch.imaging.geometry import Grid, apply, blur, smoothstep
 from facesketch.methods.base import Job, Method, Tone
@@ -34,7 +34,7 @@ _USUAL_SHADE = 0.45  # of brown hair, or a jacket
 _OWN_SHARE = 0.5  # of a face's tone. How dark the brows are beside the lips is part of a likeness
 # For shade and for lines: what is added to their range, so that an even part stays even instead of showing
 # its noise, and the quantile that it then gets.
-_SPREADS, _FEATURE_SPREADS, _EVEN = (0.2, 0.04), (0.08, 0.01), (0.45, 0.25)
+_SPREADS, _FEATURE_SPREADS, _EVEN = (0.2, 0.07), (0.08, 0.01), (0.4, 0.2)
 
 type Layers = tuple[Mask, Mask]
 """Shade and lines."""
@@ -58,6 +58,7 @@ class Histogram(Method):
         scene, zoom = Scene.of(sitter, grid), sitter.zoom(grid)
         unit, y = max(0.6, zoom / 2), scene.places()[1]
         mesh = apply(grid.from_photo, sitter.face.landmarks) if sitter.face else None
+        face = smoothstep(blur(scene.oval, 4 * zoom), 0.6, 0.95)
         layers = shade_of(own, zoom), _valleys(scene, unit)
         hair = (
             _dark_hair(layers[0], scene.oval, y, zoom)
@@ -65,15 +66,27 @@ class Histogram(Method):
             else cv2.resize(job.hair(), grid.size)
         )
         parts = parts_of(mesh, np.ones_like(own) if job.background else scene.person, y, zoom, hair)
+        # An artist sees through a shadow over half of a face, and draws the forms within it.
+        cast = masked_blur(layers[0], parts["skin"].astype(np.float32), 14 * zoom)
+        own = (own - 0.6 * face * cast).clip(0)
+        layers = (layers[0] - 0.6 * face * cast).clip(0), layers[1]
         shade, lines = _matched(layers, parts, wanted, zoom)
 
-        face, ink = smoothstep(blur(scene.oval, 4 * zoom), 0.6, 0.95), shade + lines
+        ink = shade + lines
         gain = min(1.5, 1.1 * (ink * face).sum() / ((own * face).sum() + 1))
         ink += _OWN_SHARE * face * (gain * own - shade - lines / 2)
 
-        # An artist closes the figure and the jaw, whether or not the light shows them.
+        # An artist closes the figure, jaw, lips and brows, whether or not the light shows them.
         person = blur(smoothstep(scene.person, 0.3, 0.7), 2.2 * unit) ** 2  # a little inside the mask
-        for name, line in ("outline", (4 * person * (1 - person)) ** 3), ("jaw", _jaw(mesh, hair, unit)):
+        closed = {"outline": (4 * person * (1 - person)) ** 3}
+        if mesh is not None:
+            brows = blur(anatomy.filled(grid.size, *(mesh[each] for each in anatomy.BROWS)), 1.5 * unit)
+            closed |= {
+                "jaw": _traced(mesh[anatomy.JAW[2:-2]], grid.size, unit) * (1 - hair),
+                "lips": 0.6 * _traced(mesh[[*anatomy.LIPS, anatomy.LIPS[0]]], grid.size, unit),
+                "brows": 0.5 * brows * smoothstep(blur(own, zoom), 0.02, 0.15),
+            }
+        for name, line in closed.items():
             ink += line * (wanted[PARTS.index(name), :, _FIRM].sum(dtype=np.float32) - ink).clip(0)
         return Tone(1 - ink.clip(0, 1), grid)
 
@@ -133,12 +146,10 @@ def _valleys(scene: Scene, unit: float) -> Mask:
     return 3 * along(valleys, (1.2 * unit, 2.5 * unit, 4 * unit)).clip(0)
 
 
-def _jaw(mesh: Points | None, hair: Mask, unit: float) -> Mask:
-    drawn = np.zeros(hair.shape, np.uint8)
-    if mesh is not None:
-        jaw = np.round(anatomy.spline(mesh[anatomy.JAW[2:-2]], 80) * 16).astype(np.int32)
-        cv2.polylines(drawn, [jaw], False, 255, 1, cv2.LINE_AA, shift=4)
-    return blur(drawn * np.float32(2.2 * unit / 255), 1.3 * unit) * (1 - hair)
+def _traced(points: Points, size: Size, unit: float) -> Mask:
+    path = np.round(anatomy.spline(points, 80) * 16).astype(np.int32)
+    drawn = cv2.polylines(np.zeros(size[::-1], np.uint8), [path], False, 255, 1, cv2.LINE_AA, shift=4)
+    return blur(drawn * np.float32(2.2 * unit / 255), 1.3 * unit)
 
 
 def _dark_hair(shade: Mask, face: Mask, y: np.ndarray, zoom: float) -> Mask:

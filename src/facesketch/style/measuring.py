@@ -115,10 +115,11 @@ class _Marks:
 
 
 def _hatching(directions: np.ndarray) -> dict[str, float]:
-    """The commonest direction, and how far off the others lie."""
+    """The commonest direction, and how far off the others lie. A face's own lines are much the same in a
+    mirror, and a hand's hatching is not."""
     if not directions.any():
         return {}
     angles = (np.arange(_BINS) + 0.5) * 180 / _BINS
     apart = np.abs((angles[:, None] - angles + 90) % 180 - 90)
-    best = (np.exp(-((apart / 10) ** 2)) @ directions).argmax()
+    best = (np.exp(-((apart / 16) ** 2)) @ (directions - 0.85 * directions[::-1])).argmax()
     return {"angle": angles[best], "crossing": 1.3 * np.average(apart[best], weights=directions)}
