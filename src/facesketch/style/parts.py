@@ -7,7 +7,6 @@ from facesketch.face import anatomy
 from facesketch.imaging.arrays import Mask, Points
 from facesketch.imaging.geometry import size_of
 
-FOREHEAD = [356, 389, 251, 284, 332, 297, 338, 10, 109, 67, 103, 54, 21, 162, 127]  # closes `anatomy.JAW`
 FEATURES = "eyes", "brows", "lips", "nose"
 PARTS = *FEATURES, "jaw", "outline", "hair", "skin", "neck", "body"
 
@@ -27,8 +26,8 @@ def parts_of(
         drawn = [mesh[each] for each in outlines] if mesh is not None else []
         return grown(anatomy.filled(size_of(figure), *drawn) > 0.5, by)
 
-    face, inside = around(anatomy.JAW + FOREHEAD, by=0), figure > 0.5
-    forehead = around(FOREHEAD[4:-4], by=22)  # the mesh ends below the hairline
+    face, inside = around(anatomy.JAW + anatomy.FOREHEAD, by=0), figure > 0.5
+    forehead = around(anatomy.FOREHEAD[4:-4], by=22)  # the mesh ends below the hairline
     hairy = inside & (y < 150) & ~forehead & ~grown(face, 6) if hair is None else hair > 0.5
     claims = (
         around(*anatomy.EYE_SOCKETS, by=1),

@@ -6,12 +6,12 @@ import numpy as np
 from facesketch.face import anatomy
 from facesketch.imaging.arrays import Points, Size
 from facesketch.imaging.geometry import coordinates, resizing
-from facesketch.style.parts import FOREHEAD
 
 _OUTLINES = (*anatomy.UPPER_LIDS, *anatomy.LOWER_LIDS, *anatomy.BROWS, anatomy.NOSE_BASE, anatomy.LIPS)
 _BRIDGE, _LIP_MIDDLES = [168, 197], [13, 14, 81, 178, 311, 402]
 _GUIDES = sorted(
-    {point for each in (*_OUTLINES, anatomy.JAW, FOREHEAD) for point in each[::2]} | {*_BRIDGE, *_LIP_MIDDLES}
+    {point for each in (*_OUTLINES, anatomy.JAW, anatomy.FOREHEAD) for point in each[::2]}
+    | {*_BRIDGE, *_LIP_MIDDLES}
 )
 _RING = 2.0 * np.exp(2j * np.pi * np.arange(12) / 12).view(float).reshape(-1, 2)  # in the face's heights
 _CELLS = 32  # of the coarse grid, to a face's height
