@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 from serving import (  # noqa: F401
+    Held,
     connect,
     count_calls,
     couple,
@@ -294,13 +295,27 @@ def test_live_drawing_shows_the_faces_the_emerging_drawing_and_the_sketch(client
         "POST", "/api/draw/live", **form(encoded(couple(astronaut)), method="held", frame="photo")
     ) as response:
         events = map(json.loads, response.iter_lines())
-        first, second = next(events), next(events)
+        first, second = next(events), next(event for event in events if event["drawing"])
         release()
         *_, last = events
     assert (len(first["faces"]), first["largest"], second["fraction"]) == (2, 2, 0.5)
     assert picture(first["photo"]).size == picture(last["sketch"]).size == (167, 100)
     emerging = np.asarray(picture(second["drawing"]))
     assert emerging[120, 375] < 20 < 235 < emerging[150, 100]  # it lies on the larger face alone
+
+
+def test_a_groups_progress_is_one_run(client, astronaut, release, monkeypatch):
+    def tone(method, sitter, region, job):
+        job.progress(0.5, None)
+        return finished(method, sitter, region, job)
+
+    finished = Held.tone
+    release()
+    monkeypatch.setattr(Held, "tone", tone)
+    monkeypatch.setattr("facesketch.web.drawing._SECONDS_BETWEEN_EVENTS", 0)
+    response = client.post("/api/draw/live", **form(encoded(couple(astronaut)), method="held", face="all"))
+    events = map(json.loads, response.text.splitlines())
+    assert [event["fraction"] for event in events if event["event"] == "progress"] == [0, 0.25, 0.5, 0.75]
 
 
 def test_leaving_cancels_the_drawing(client, photo, release):

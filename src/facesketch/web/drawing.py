@@ -132,11 +132,8 @@ class DrawingService:
         """The file, its media type, and how many faces the photo has."""
         request = self._request(form)
         content = self._file(request, _Listener(check))
-        return (
-            content,
-            MEDIA_TYPES[request.format],
-            len(request.photo.faces) if _finds_faces(request.options) else 0,
-        )
+        faces = request.photo.faces if _finds_faces(request.options) else []
+        return content, MEDIA_TYPES[request.format], len(faces)
 
     def draw_live(self, emit: Emit, form: Form, check: Check) -> Event:
         """Returns the last event."""

@@ -31,7 +31,7 @@ export const FORMATS = {
 };
 
 export const photoJob = () => sending(state.photo, "Finding the faces");
-export const ownStyleJob = () => sending(state.ownStyle, "Making your style");
+const ownStyleJob = () => sending(state.ownStyle, "Making your style");
 export const methodsJob = {
   key: "methods",
   label: "Loading the methods",
