@@ -23,7 +23,10 @@ Learned = Annotated[bool, typer.Option(help=_HELP["learned"])]
 def evaluate(
     data_sets: Annotated[
         list[Path],
-        typer.Argument(help="Folders that hold photos/ and sketches/, or train/ and test/ with those."),
+        typer.Argument(
+            help="Folders that hold photos/ and sketches/, or train/ and test/ with those. "
+            "For --protocol gallery, also CSV files of person, photo and sketch."
+        ),
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The report's folder. A second run there resumes.")

@@ -105,12 +105,8 @@ def _drawn(
     method: ConfiguredMethod, experiment: Experiment, output: Path, plan: Plan, cluster: str | None
 ) -> dict[Case, Output]:
     weights = find_method(method.method).needs_weights
-    folder = (
-        output
-        / "sketches"
-        / experiment.data.name
-        / quote(method.label.replace(":", ",").replace(", ", ","), safe=",=")
-    )
+    name = quote(method.label.replace(":", ",").replace(", ", ","), safe=",=")
+    folder = output / "sketches" / experiment.data.name / name
     origin = f"{experiment.folds[0].style.digest} {plan.training if weights else 0}"
     drawn = {}
     with progress.bar(f"{experiment.data.name}: {method.label}", len(experiment.cases)) as update:

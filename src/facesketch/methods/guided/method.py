@@ -37,6 +37,7 @@ class Guided(Network, CanvasMethod):
     """On the canvas, the exemplars' votes are mixed with the network's drawing, and given the artist's
     strokes. Outside the canvas the network's drawing stays."""
 
+    poses_pairs = False
     Settings = with_defaults(
         GuidedSettings, metric="correlation", patch=24, stride=12, radius=16, neighbours=16
     )

@@ -84,6 +84,7 @@ def drawn_by(network: nn.Module, photo: Rgb, device: str) -> Grey:
 
 
 class _Trained(CanvasMethod):
+    poses_pairs = False
     key: ClassVar[str]
     architecture: ClassVar[Callable[[], nn.Module]]
 
