@@ -33,6 +33,7 @@ def test_examples_run(page, astronaut, command, tmp_path, monkeypatch):
     ):
         if language == "python":
             exec(block, {})
+            ran += 1
             continue
         for line in block.replace("--minutes 10", "--minutes 0.01").splitlines():
             if line.startswith("facesketch ") and " serve" not in line:
