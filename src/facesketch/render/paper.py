@@ -10,6 +10,7 @@ from facesketch.style.strokes import StrokeSettings
 
 _DARKEST = 0.95  # no pencil makes black
 _TILE, _TILE_UNITS = 512, 170  # the tooth repeats after so many samples, and so many of the page's units
+_LARGEST_TILE = 4096  # pixels, which bounds its memory
 
 
 def darkening(deposit: np.ndarray) -> np.ndarray:
@@ -28,7 +29,7 @@ def firm_deposit(pencil: StrokeSettings) -> float:
 
 def on_tooth(deposit: np.ndarray, grain: float, scale: float, top: int = 0) -> np.ndarray:
     """Light marks catch on the peaks alone, and heavy ones are pressed into the valleys too."""
-    tile, (height, width) = _tooth(max(8, round(_TILE_UNITS * scale))), deposit.shape[:2]
+    tile, (height, width) = _tooth(max(8, min(_LARGEST_TILE, round(_TILE_UNITS * scale)))), deposit.shape[:2]
     rows = tile.take(np.arange(top, top + height), 0, mode="wrap") * np.float32(grain)
     tooth = np.tile(rows, (1, -(-width // len(tile))))[:, :width]
     if deposit.ndim == 3:

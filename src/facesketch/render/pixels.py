@@ -45,7 +45,7 @@ def darkness_of(layers: Layers, size: Size) -> np.ndarray:
             borderMode=cv2.BORDER_REPLICATE,
         )
         if not pencil.pen:
-            marks = darkening(on_tooth(marks, pencil.grain, scale, top))
+            marks = darkening(on_tooth(marks, pencil.grain, scale * pencil.tooth, top))
         darkness[top : top + rows] = cv2.convertScaleAbs(marks, alpha=255)
     return darkness
 

@@ -22,6 +22,7 @@ class StrokeSettings(Settings):
     hair: float = setting(1.0, "How much of the hair's tone is drawn.", 0, 2)
     smudge: float = setting(0.45, "The share of the tone that is rubbed in, not drawn in strokes.", 0, 0.9)
     grain: float = setting(0.6, "How much the paper's tooth shows.", 0, 1.5)
+    tooth: float = setting(1.0, "The size of the paper's tooth.", 0.5, 6)
     pen: bool = setting(False, "Strokes of one width and full darkness, with no smudge or grain.")
     colour: str = setting("black", "The pencil's colour.")
     paper_colour: str = setting("white", "The paper's colour.")

@@ -67,7 +67,8 @@ STYLES: dict[str, dict[str, Any]] = {
             "skin": 1.4,
             "hair": 0.6,
             "smudge": 0.25,
-            "grain": 0.9,
+            "grain": 0.85,
+            "tooth": 1.6,
         },
     },
     "bold": {
@@ -83,7 +84,8 @@ STYLES: dict[str, dict[str, Any]] = {
             "skin": 1.2,
             "hair": 1.4,
             "smudge": 0.22,
-            "grain": 1.1,
+            "grain": 0.95,
+            "tooth": 2.2,
         },
     },
     "fine": {
