@@ -30,9 +30,9 @@ def cleaned(picture: Rgb) -> tuple[Grey, Colours]:
     # A closing lifts the lines off the paper.
     bare = cv2.morphologyEx(blur(_shrunk(detailed, 2 * _SMALL), 0.7), cv2.MORPH_CLOSE, np.ones((5, 5)))
     paper, seen = _paper(_shrunk(bare, _SMALL))
-    sheet = _sheet(seen)
+    surely, sheet = _sheet(seen)
     on_white = (detailed / cv2.resize(paper, size_of(detailed))).clip(0, 1)
-    inner = cv2.resize(sheet, size_of(detailed), interpolation=cv2.INTER_NEAREST) > 0
+    inner = cv2.resize(surely, size_of(detailed), interpolation=cv2.INTER_NEAREST) > 0
     tint, pencil = _tint(paper[seen]), _pencil(on_white[inner])
     if (tint, pencil) == (WHITE, BLACK) and paper[seen].min() > 0.88 * 255 and sheet.mean() > 0.8:
         return to_grey(picture), Colours()
@@ -92,15 +92,20 @@ def _trust(missed: np.ndarray, tolerance: float) -> np.ndarray:
     return np.exp(-((np.where(missed < 0, 2 * missed, missed) / tolerance) ** 2)).astype(np.float32)
 
 
-def _sheet(seen: np.ndarray) -> np.ndarray:
-    """1 on the sheet: within the hull of the larger patches of bare paper, short of its edge's shadow."""
+def _sheet(seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """1 where the sheet surely is, and where it may be: within the hull of the larger patches of bare paper,
+    and within the rectangle around that, whose corners hair may fill. Both stop short of the edge."""
     patches = cv2.morphologyEx(seen.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5)))
     count, labels, stats, _ = cv2.connectedComponentsWithStats(patches)
     if count < 2:
-        return np.ones_like(patches)
+        return np.ones_like(patches), np.ones_like(patches)
     areas = stats[:, cv2.CC_STAT_AREA] * (np.arange(count) > 0)
     hull = cv2.convexHull(cv2.findNonZero((areas > 0.03 * areas.max())[labels].astype(np.uint8)))
-    return cv2.erode(cv2.fillConvexPoly(np.zeros_like(patches), hull, 1), np.ones((5, 5)))
+    surely, maybe = (
+        cv2.erode(cv2.fillConvexPoly(np.zeros_like(patches), outline, 1), np.ones((5, 5)))
+        for outline in (hull, cv2.boxPoints(cv2.minAreaRect(hull)).round().astype(np.int32))
+    )
+    return surely, maybe
 
 
 def _tint(papers: np.ndarray) -> tuple[float, ...]:
