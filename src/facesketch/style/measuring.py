@@ -121,5 +121,6 @@ def _hatching(directions: np.ndarray) -> dict[str, float]:
         return {}
     angles = (np.arange(_BINS) + 0.5) * 180 / _BINS
     apart = np.abs((angles[:, None] - angles + 90) % 180 - 90)
-    best = (np.exp(-((apart / 16) ** 2)) @ (directions - 0.85 * directions[::-1])).argmax()
+    own = (directions - 0.85 * directions[::-1]) * np.sin(np.radians(angles))  # level lines are wrinkles
+    best = (np.exp(-((apart / 16) ** 2)) @ own).argmax()
     return {"angle": angles[best], "crossing": 1.3 * np.average(apart[best], weights=directions)}
