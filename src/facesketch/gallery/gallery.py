@@ -6,7 +6,6 @@ import os
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import batched
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from facesketch.batch.cluster import map_tasks
 from facesketch.errors import GalleryError, ImageError, NoFaceError, SettingError
-from facesketch.gallery import identity, indexing, matcher, scoring
+from facesketch.gallery import identity, indexing, matcher, scoring, upgrading
 from facesketch.gallery.candidates import Candidates, best_matches
 from facesketch.gallery.faces import Sketch
 from facesketch.gallery.locations import Locations
@@ -27,7 +26,6 @@ type Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 type Sketches = images.Picture | Sketch | Sequence[images.Picture | Sketch]
 MAX_TOP = 10_000
 MAX_SKETCHES = 20
-_UPGRADE_BATCH = 32  # faces in one transaction
 
 
 @dataclass(frozen=True)
@@ -161,7 +159,7 @@ class Gallery:
             return
         try:
             with opened(self.path) as store:
-                _embed_thumbnails(store)
+                upgrading.embed_thumbnails(store)
         except GalleryError as error:
             if not is_unwritable(error.__cause__):
                 raise
@@ -187,7 +185,7 @@ class Gallery:
         queries = _queries(sketches)
         with opened(self.path) as store, store.reading():
             self._check_comparable(store)
-            with_identity, notes = _readiness(store)
+            with_identity, notes = upgrading.readiness(store)
             matches, size = best_matches(store, queries, top, with_identity, by_folder)
         return Candidates(
             matches,
@@ -252,39 +250,6 @@ def _model(with_identity: bool) -> str:
 
 def _outdated(store: Store) -> int:
     return sum(count for model, count in store.count_by_model().items() if model != matcher.name())
-
-
-def _readiness(store: Store) -> tuple[bool, list[str]]:
-    """Whether identities can be compared, and what to tell the user."""
-    if note := identity.lack():
-        return False, [note]
-    faces, (embedded, from_thumbnails) = store.count_faces(), store.count_embeddings(identity.name())
-    if embedded < faces:
-        cause = (
-            f"{faces - embedded:,} faces lack embeddings, which could not be stored; search a writable copy"
-        )
-        return False, [f"{identity.WITHOUT}: {cause}"]
-    note = (
-        f"{from_thumbnails:,} of the {faces:,} faces are known only from small thumbnails. After "
-        "`facesketch gallery reindex`, which needs the photos, a search finds people more often."
-    )
-    return True, [note] if from_thumbnails else []
-
-
-def _embed_thumbnails(store: Store) -> None:
-    if store.count_embeddings(identity.name())[0] == store.count_faces():
-        return
-    keys = store.unembedded(identity.name())
-    for batch in progress.track(list(batched(keys, _UPGRADE_BATCH, strict=False)), "Upgrading the gallery"):
-        thumbnails = {key: store.thumbnail(key) for key in batch}
-        try:
-            embeddings = {key: indexing.embed_thumbnail(jpeg) for key, jpeg in thumbnails.items() if jpeg}
-        except ImageError as error:
-            raise GalleryError("a thumbnail in the gallery is damaged; `gallery reindex` mends it") from error
-        with store.writing():
-            for key, embedding in embeddings.items():
-                if store.thumbnail(key) == thumbnails[key]:  # another process may have replaced the face
-                    store.embed(key, identity.name(), embedding, from_thumbnail=True)
 
 
 def _index(

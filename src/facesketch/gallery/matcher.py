@@ -108,4 +108,4 @@ def similarities(query: bytes, descriptors: bytes) -> np.ndarray:
     """With each of some joined descriptors: 1 when all bits agree, and near 0 between strangers."""
     words = np.frombuffer(query, np.uint64)
     differing = np.bitwise_count(np.frombuffer(descriptors, np.uint64).reshape(-1, len(words)) ^ words)
-    return 1 - differing.sum(axis=1, dtype=np.uint32) / (4 * len(query))
+    return 1 - differing.sum(axis=1, dtype=np.uint16) / (4 * len(query))

@@ -190,9 +190,10 @@ class Store:
         cursor = self._run("SELECT face, embedding FROM embeddings ORDER BY face")
         for wanted in batched(faces, 16 * _SCAN_ROWS, strict=False):
             rows = cursor.fetchmany(len(wanted))
-            if tuple(face for face, _ in rows) != wanted:
+            keys, embeddings = zip(*rows, strict=True) if rows else ((), ())
+            if keys != wanted:
                 raise sqlite3.DatabaseError("the embeddings do not fit the faces")
-            yield _joined([embedding for _, embedding in rows], size)
+            yield _joined(embeddings, size)
 
     def face(self, key: int) -> Found:
         row = self._run(
