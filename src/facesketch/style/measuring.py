@@ -85,6 +85,7 @@ class _Marks:
         under = opened(self.ink, 3 * ZOOM)[light].sum() / (self.ink[light].sum() + 1e-6)
         darkest = np.quantile(self.ink[self.crests], 0.9)
         smudge, parts = max(0.15, 1.6 * (under - 0.35)), self.exemplar.parts
+        rough = (min(width, 5) - 1) * max(0, 1 - smudge)  # a broad, unblended stroke rides on the tooth
         return {
             "width": width,
             "pressure": 1.1 * usual / width,
@@ -93,6 +94,8 @@ class _Marks:
             "smudge": smudge,
             "skin": 0.2 + smudge,  # who does not blend leaves skin nearly bare
             "hair": 0.95 + 0.1 * min(width, 4),  # broad strokes leave gaps that no smudge fills
+            "tooth": 1 + rough,
+            "grain": 0.6 + 0.12 * rough,
             "pen": under < 0.12 and darkest > 0.96,
         }
 
