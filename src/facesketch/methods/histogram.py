@@ -31,7 +31,7 @@ _FIRM = int(np.searchsorted(_QUANTILES, 0.95))
 _LEVELS = np.linspace(0, 1, 256)
 _FEWEST_PIXELS = 20
 _USUAL_SHADE = 0.45  # of brown hair, or a jacket
-_OWN_SHARE = 0.5  # of a face's tone. How dark the brows are beside the lips is part of a likeness
+_OWN_SHARE = 0.6  # of a face's tone. How dark the brows are beside the lips is part of a likeness
 # For shade and for lines: what is added to their range, so that an even part stays even instead of showing
 # its noise, and the quantile that it then gets.
 _SPREADS, _FEATURE_SPREADS, _EVEN = (0.2, 0.07), (0.08, 0.01), (0.4, 0.2)

@@ -84,7 +84,7 @@ class _Marks:
         light = self.toned & (tone > 0.08) & (tone < 0.4)  # darker strokes merge
         under = opened(self.ink, 3 * ZOOM)[light].sum() / (self.ink[light].sum() + 1e-6)
         darkest = np.quantile(self.ink[self.crests], 0.9)
-        smudge, parts = max(0.15, 1.6 * (under - 0.35)), self.exemplar.parts
+        smudge, parts = max(0.2, 1.6 * (under - 0.35)), self.exemplar.parts
         rough = (min(width, 5) - 1) * max(0, 1 - smudge)  # a broad, unblended stroke rides on the tooth
         return {
             "width": width,
@@ -92,7 +92,7 @@ class _Marks:
             "length": self._length(),
             "contour": np.quantile(self._amounts(parts["jaw"] | parts["outline"]), 0.75) / 2,
             "smudge": smudge,
-            "skin": 0.2 + smudge,  # who does not blend leaves skin nearly bare
+            "skin": 0.12 + 1.1 * smudge,  # who does not blend leaves skin nearly bare
             "hair": 0.95 + 0.1 * min(width, 4),  # broad strokes leave gaps that no smudge fills
             "tooth": 1 + rough,
             "grain": 0.6 + 0.12 * rough,
