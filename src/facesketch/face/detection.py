@@ -9,6 +9,7 @@ import numpy as np
 from facesketch.face.detectors import FAR, NEAR, Detection, Detector
 from facesketch.face.exposure import Exposure
 from facesketch.face.landmarks import Face, fit_face
+from facesketch.face.pose import fit_pose
 from facesketch.face.selfie import head_view, segment
 from facesketch.imaging.arrays import Size
 from facesketch.imaging.geometry import Pyramid, zooming
@@ -20,10 +21,11 @@ _SHRINK = 0.55  # from one level's tiles to the next
 _TURNED_LEVELS = 3
 _LEAST_SCORE, _GOOD_SCORE = 0.0, 1.0  # logits of a detector
 _LEAST_MESH, _CERTAIN_MESH = -4.0, 16.0  # a face read upside down can seem clear, but not certain
+_MOST_ASTRAY = 0.8  # eye distances between a faint face's eyes and the pose model's
 _AGREE = 0.2  # eye distances between two fits
 _HUMAN_MESH = 9.0  # dogs and cats have scored under 5
 _FILLS_THE_FRAME = 0.6  # makes up for the hair and the neck, which the detectors miss
-_LEAST_EVIDENCE, _FAINT_EVIDENCE, _CLEAR_EVIDENCE = 1.8, 2.5, 4.5
+_LEAST_EVIDENCE, _FAINT_EVIDENCE, _CLEAR_EVIDENCE = 1.3, 2.5, 4.5
 
 
 class _Find(NamedTuple):
@@ -34,7 +36,7 @@ class _Find(NamedTuple):
 
     @property
     def faint(self) -> bool:
-        return self.evidence < _FAINT_EVIDENCE and self.face.confidence < _HUMAN_MESH / 2
+        return self.evidence < _FAINT_EVIDENCE
 
     @property
     def clear(self) -> bool:
@@ -68,10 +70,7 @@ def find_faces(photo: Pyramid, smallest: float = 0.1) -> list[Face]:
             break
     if any(find.certain and find.turned for find in finds):  # the picture is turned, so those were misread
         finds = [find for find in finds if find.certain or find.turned]
-    faces = [find.face for find in finds if not find.faint]  # beside another, a faint face is mostly a hand
-    if finds and not faces:
-        return [largest_face([find.face for find in finds])]
-    return sorted(faces, key=lambda face: face.centre[0])
+    return sorted((find.face for find in finds), key=lambda face: face.centre[0])
 
 
 def largest_face(faces: list[Face]) -> Face:
@@ -144,7 +143,12 @@ def _confirmed(photo: Pyramid, detector: Detector, detection: Detection, turned:
         find = find._replace(evidence=find.evidence + _FILLS_THE_FRAME)
     if find.evidence < _LEAST_EVIDENCE:
         return None
-    return find if find.clear or face.confidence > _HUMAN_MESH or _on_a_person(photo, face) else None
+    if find.clear or face.confidence > _HUMAN_MESH:
+        return find
+    if not _on_a_person(photo, face):
+        return None
+    # A hand is on a person too, but not where their head is.
+    return None if find.faint and fit_pose(photo, face, []).astray > _MOST_ASTRAY else find
 
 
 def _on_a_person(photo: Pyramid, face: Face) -> bool:

@@ -1,6 +1,8 @@
 """One person's skeleton and whole-body mask, from MediaPipe's pose model, aimed by their face."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -36,7 +38,19 @@ class Pose:
     view: Grid
     body: Mask  # on the view
     joints: Points  # in the photo
-    trust: float  # that it is a person's pose, and this person's
+    presence: float  # the probability that the model saw a person
+
+    @cached_property
+    def astray(self) -> float:
+        """How far its eyes are from the face's, in eye distances."""
+        return (
+            math.dist(self.joints[_EYES].mean(axis=0), self.face.eyes.mean(axis=0)) / self.face.eye_distance
+        )
+
+    @property
+    def trust(self) -> float:
+        """That it is this person's pose."""
+        return self.presence * min(1, max(0, 3 - self.astray))
 
     @property
     def reach(self) -> Points:
@@ -82,9 +96,7 @@ def _fit(photo: Pyramid, face: Face, others: list[Face], ends: Points) -> Pose:
     _, body, marks, _, present = tflite.run(models.POSE_LANDMARKS, picture * lit[..., None])
     marks = marks.reshape(-1, 5)  # x, y, depth, visibility, presence
     joints = apply(np.linalg.inv(view.from_photo), marks[:, :2] - 0.5)
-    astray = np.linalg.norm(joints[_EYES].mean(axis=0) - face.eyes.mean(axis=0)) / face.eye_distance
-    trust = float(present[0] * np.clip(3 - astray, 0, 1))
-    return Pose(face, view, lit * sigmoid(body.reshape(_INPUT, _INPUT)), joints, trust)
+    return Pose(face, view, lit * sigmoid(body.reshape(_INPUT, _INPUT)), joints, float(present[0]))
 
 
 def hides(front: Face, back: Face) -> bool:
