@@ -14,7 +14,7 @@ from facesketch.evaluation.tables import BLANK, Table, figure, interval
 TITLES = {"ssim": "SSIM", "ssim_paper": "SSIM (paper)", "fsim": "FSIM", "scoot": "Scoot"}
 TITLES |= {"lpips": "LPIPS", "dino": "dino", "pca": "PCA rank 1", "nlda": "NLDA rank 1"}
 _COLUMNS = TITLES | {"seconds": "seconds", "megabytes": "MB"}
-_FORMS = {"dino": ".3f", "pca": ".1%", "nlda": ".1%", "seconds": ".3f", "megabytes": ".0f"}
+_FORMS = {"dino": ".1f", "pca": ".1%", "nlda": ".1%", "seconds": ".3f", "megabytes": ".0f"}
 _WHY_BLANK = {
     "dino": "it needs two pairs",
     "pca": "it needs two pairs",
