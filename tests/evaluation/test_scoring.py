@@ -105,3 +105,11 @@ def test_the_print_is_scored_beside_the_tone(tmp_path):
     report = evaluate(tmp_path / "set", (), tmp_path / "report", plan, "pencil")
     rows = report.record["results"]["set"]["methods"]
     assert rows["network, printed"]["ssim"]["mean"] > 0.999 > 0.95 > rows["network"]["ssim"]["mean"]
+
+
+def test_drawings_beside_their_photos_are_scored_and_not_the_photos(tmp_path):
+    data = write_pairs(tmp_path / "set", range(2))
+    drawn = write_outputs(data / "photos", range(2), name="{:02}.sketch.png")
+    assert score_files(drawn, data / "sketches", learned=False).mean["ssim"] == pytest.approx(1)
+    report = evaluate(data, f"Ours={drawn}", tmp_path / "report", Plan(learned=False))
+    assert report.record["results"]["set"]["methods"]["Ours"]["ssim"]["mean"] == pytest.approx(1)

@@ -11,7 +11,7 @@ from facesketch.errors import SettingError
 from facesketch.evaluation.datasets import Case, DataSet, short_names
 from facesketch.evaluation.errors import EvaluationError
 from facesketch.imaging.arrays import Grey
-from facesketch.imaging.images import find_pictures, to_grey
+from facesketch.imaging.images import find_outputs, to_grey
 from facesketch.methods import METHODS, find_method
 from facesketch.runtime.settings import Settings, parse_sets
 from facesketch.style.pairing import pair_names
@@ -62,7 +62,7 @@ class OutputFolder:
         title = data.name.removesuffix("/test")
         named = [self.folder / name for name in (data.name, title) if (self.folder / name).is_dir()]
         folder = named[0] if named else self.folder
-        files = [path.relative_to(folder) for path in find_pictures(folder)]
+        files = [path.relative_to(folder) for path in find_outputs(folder)]
         if not named and not (alone or folder.resolve().as_posix().endswith(f"/{title}")):
             return {}
         wanted = [Path(pair.name) for pair in data.test]

@@ -58,6 +58,13 @@ def find_drawings(folder: Path) -> list[Path]:
     return [path for path in pictures if read_record(path) is None] or pictures
 
 
+def find_outputs(folder: Path) -> list[Path]:
+    """Drawings to be scored: as `find_pictures`, but without the photos that ours lie beside."""
+    pictures = find_pictures(folder)
+    stems = {path.with_suffix("") for path in pictures}
+    return [path for path in pictures if path.with_suffix(BESIDE) not in stems]
+
+
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
     try:
         if Path(path).stat().st_size > MAX_FILE_BYTES:

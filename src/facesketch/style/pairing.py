@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from facesketch.errors import StyleError
-from facesketch.imaging.images import find_drawings, find_photos, find_pictures
+from facesketch.imaging.images import find_drawings, find_outputs, find_photos
 
 type _Key = Callable[[Path], tuple[str, ...]]
 
@@ -25,7 +25,7 @@ class Pairing:
 def pair_folders(photos: Path, sketches: Path, drawn: bool = False) -> Pairing:
     """Our own outputs are passed over, unless `drawn` says that the first folder holds drawings."""
     found = []
-    sides = (photos, sketches, find_pictures if drawn else find_photos), (sketches, photos, find_drawings)
+    sides = (photos, sketches, find_outputs if drawn else find_photos), (sketches, photos, find_drawings)
     for folder, other, find in sides:
         if not folder.is_dir():
             raise StyleError(f"{folder} is not a folder")
