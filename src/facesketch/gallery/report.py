@@ -94,7 +94,7 @@ def _figure(sketch: Sketch, box: Box) -> Template:
 
 
 def _row(rank: int, match: Match) -> Template:
-    among = f"; the best of {match.photos} in its folder" if match.person else ""
+    among = f"; the best of {match.photos} in its folder" if match.photos > 1 else ""
     return t"""<tr><td>{rank}<td><img src="{data_url(match.thumbnail, "image/jpeg")}" alt="Candidate {rank}">
 <td class="{"lead" if match.chance < LEAD else ""}">{match.chance_text}<td>{f"{match.score:.3f}"}
 <td>{match.photo}<br><small>face {match.face} from the left{among}</small></tr>

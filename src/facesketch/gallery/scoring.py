@@ -19,7 +19,7 @@ _PLAIN_APPEARANCE, _APPEARANCE_WEIGHT = 0.04, 5
 _ASSUMED_FACES = 10  # of appearance 0, which steady the median of a small gallery
 
 _FITTED_RANKS = 200
-_LEVEL_WEIGHT, _SPREAD_WEIGHT = 1.5, 30  # of the usual values, in candidates
+_LEVEL_WEIGHT, _SPREAD_WEIGHT = 1.5, 100  # of the usual values, in candidates
 
 
 class Strangers(NamedTuple):
@@ -31,7 +31,7 @@ class Strangers(NamedTuple):
 
 
 _WITH_IDENTITY = Strangers(0.03, 0.12, 1.0)
-_BY_APPEARANCE = Strangers(0.012, 0.015, 1.13)
+_BY_APPEARANCE = Strangers(0.012, 0.015, 1.07)
 
 
 class Query(NamedTuple):
@@ -78,8 +78,8 @@ def chances(ranked: np.ndarray, with_identity: bool) -> np.ndarray:
     normal tail is fitted to them. The first few are left out, since they may all be the person.
     """
     usual, count = _WITH_IDENTITY if with_identity else _BY_APPEARANCE, len(ranked)
-    last = min(max(count // 2, min(count, 10)), _FITTED_RANKS)
-    ranks = np.arange(max(1, last // 10), last)
+    last = min(max(count // 4, min(count, 10)), _FITTED_RANKS)
+    ranks = np.arange(max(1, last // 5), last)
     normal, seen = -special.ndtri((ranks + 0.625) / (count + 0.25)), ranked[ranks]
     level, spread = usual.level, usual.spread
     if len(ranks) > 1:
