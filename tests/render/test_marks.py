@@ -46,10 +46,6 @@ def slow_deposit(strokes, side, scale):
     return total.reshape(side, 4, side, 4).mean(axis=(1, 3))
 
 
-def lengths(strokes):
-    return np.array([np.hypot(*np.diff(strokes.points[span], axis=0).T).sum() for span in strokes.spans()])
-
-
 def headings(strokes):
     """In degrees anticlockwise from level."""
     x, y = (strokes.points[strokes.starts + strokes.counts - 1] - strokes.points[strokes.starts]).T
@@ -114,8 +110,8 @@ def test_a_blurred_ring_becomes_a_few_long_strokes_on_its_crest_and_a_speck_none
     lines[100, 100] = 2
     strokes = contours(blur(lines, 2), 1, pencil)
     assert np.hypot(*(strokes.points - 100).T) == pytest.approx(70, abs=2)
-    assert 0.95 < lengths(strokes).sum() / (2 * np.pi * 70) < 2.3
-    assert np.median(lengths(strokes)) > 80
+    assert 0.95 < strokes.lengths.sum() / (2 * np.pi * 70) < 2.3
+    assert np.median(strokes.lengths) > 80
 
 
 @pytest.mark.parametrize("pencil", [StrokeSettings(angle=120), PEN.scaled(angle=0.5)])
@@ -161,5 +157,5 @@ def test_a_plotters_order_draws_every_stroke_once_with_little_travel(count):
     order, backwards = shortest_order(strokes)
     ordered = strokes.taken(order, backwards)
     assert sorted(order) == list(range(count))
-    assert lengths(ordered) == pytest.approx(lengths(strokes)[order], abs=1e-3)
+    assert ordered.lengths == pytest.approx(strokes.lengths[order], abs=1e-3)
     assert travel(ordered) <= 0.1 * travel(strokes)

@@ -93,9 +93,8 @@ def _shading(brightness: np.ndarray, person: Mask, face: Mask, neck: Mask, cloth
 
 
 def _lines(light: np.ndarray, hue: np.ndarray, unit: float) -> np.ndarray:
-    reddened = (
-        cv2.log(np.minimum(light, 2.5) + 2 * FLOOR) - 0.7 * hue[..., 0]
-    )  # lips may differ from skin in colour alone
+    # Lips may differ from skin in colour alone.
+    reddened = cv2.log(np.minimum(light, 2.5) + 2 * FLOOR) - 0.7 * hue[..., 0]
     valleys = blur(reddened, 2 * unit) - blur(reddened, 0.7 * unit)
     valleys = LineIntegral(edge_flow(reddened, 2.5 * unit))(valleys, (unit, 2 * unit, 3 * unit))
     valleys = np.maximum(valleys, 0)

@@ -35,7 +35,7 @@ def _figure(regions: Regions) -> np.ndarray:
     """It closes a lit cheek or a white shirt that would melt into the paper. Hair ends in strands instead."""
     rim = regions.blur(smoothstep(regions.blur(regions.person, 5), 0.45, 0.65), 2.2)
     hairless = 1 - smoothstep(regions.blur(regions.hair, 10), 0.08, 0.3)
-    return smoothstep(4 * rim * (1 - rim), 0.55, 1) * (0.13 + 0.2 * regions.edges) * hairless * regions.fade
+    return smoothstep(4 * rim * (1 - rim), 0.55, 1) * (0.16 + 0.2 * regions.edges) * hairless * regions.fade
 
 
 def _face(regions: Regions, mesh: Points) -> np.ndarray:

@@ -19,6 +19,7 @@ from facesketch.render.regions import COARSE, Regions
 from facesketch.render.strands import strands
 from facesketch.render.strokes import Stage, Strokes
 from facesketch.render.target import Target
+from facesketch.render.tracing import sample_points
 from facesketch.style.strokes import StrokeSettings
 
 type Marks = tuple[Strokes, np.ndarray]
@@ -36,6 +37,8 @@ def marks_for(
         pencil = replace(pencil, pressure=1, smudge=0)
     # The hand makes shorter strokes on a small face, and less detail takes a blunter pencil.
     pencil = _held(pencil, 1.35 ** (1 - regions.options.detail), min(1, regions.unit) ** 0.5, 1)
+    # Rubbed in, a small figure would be a grey photograph. It gets lines instead.
+    pencil = pencil.scaled(smudge=1 - 0.45 * regions.smallness, contour=1 + 0.35 * regions.smallness)
     aside = rng.spawn(1)[0]
     with ThreadPoolExecutor(1) as thread:
         found_hair = thread.submit(lambda: regions.hair)
@@ -48,7 +51,7 @@ def marks_for(
             )
         )
         lines = target.lines()
-        outline = contours(lines, regions.unit, pencil.scaled(contour=1 - 0.6 * pencil.smudge))
+        outline = _outline(lines, regions, pencil)
         smudge = lines * regions.up(0.85 * pencil.smudge * (1 - regions.features))
         eyes = _eyes(finding.result(), regions, pencil, rng, smudge)
         features = _features(target, regions, pencil, rng, Strokes.joined([outline, eyes]), smudge)
@@ -57,6 +60,14 @@ def marks_for(
     if pencil.pen:
         return strokes.in_pen(pencil.width), np.zeros_like(smudge)
     return strokes, np.maximum(smudge + regions.up(over_hair + over_shading), 0)
+
+
+def _outline(lines: np.ndarray, regions: Regions, pencil: StrokeSettings) -> Strokes:
+    """Away from the features, a short line is the photo's grain or the cloth's."""
+    strokes = contours(lines, regions.unit, pencil.scaled(contour=1 - 0.6 * pencil.smudge))
+    near = strokes.means(sample_points(regions.blur(regions.features, 25), strokes.points, COARSE)) > 0.03
+    shortest = 30 / max(0.5, regions.options.detail) ** 0.5
+    return strokes.taken(np.flatnonzero(near | (strokes.lengths > shortest)))
 
 
 def _eyes(
@@ -124,10 +135,11 @@ def _shading(target: Target, regions: Regions, pencil: StrokeSettings, rng: np.r
     skin, clothes = target.skin_and_clothes()
     if pencil.pen:  # a few stray lines on a cheek are dirt, not shade
         skin *= smoothstep(regions.blur(skin, 8), 0.07, 0.14)
+    bolder = 1 + 0.5 * regions.smallness  # a small face has a finer page, but clothes need none
     strokes, smudge = [], np.zeros_like(skin)
     for wanted, held, rubbing in (
         (skin, _held(pencil, 0.85, 0.9, 0.55), 1.3),
-        (clothes, _held(pencil, 1.3, 1.8, 1.25), 0.7),
+        (clothes, _held(pencil, 1.3 * bolder, 1.8 * bolder, 1.25 * bolder**0.5), 0.7),
     ):
         # A tone too pale for a stroke is rubbed in whole.
         share = min(0.9, rubbing * pencil.smudge)

@@ -28,6 +28,7 @@ class Regions:
         self.grid = page.resized(1 / COARSE)
         self.size = sitter.zoom(page) / _PORTRAIT_ZOOM  # of this face, beside a portrait's
         self.unit = float(np.clip(self.size, _SMALLEST_UNIT, 2.5))
+        self.smallness = float(np.interp(self.size, (0.5, 0.8), (1, 0))) if sitter.face else 0
         self.scene = Scene.of(sitter, self.grid)
         self.light, self.hue = self.scene.relative()
         self.x, self.y = self.scene.places()

@@ -66,7 +66,8 @@ def hair_of(regions: Regions) -> Mask:
     if regions.mesh is None:  # fur, grass and leaves
         return 0.6 * regions.textured * (1 - regions.features)
     other = regions.person * (1 - regions.skin)
-    on_head = other * np.maximum(regions.face, 1 - smoothstep(regions.y, 160, 200))
+    near = 1 - smoothstep(cv2.magnitude(regions.x - 100, regions.y - 100), 140, 180)  # not a raised arm
+    on_head = other * np.maximum(regions.face, near * (1 - smoothstep(regions.y, 160, 200)))
     hair = np.maximum(on_head, _long_hair(regions, on_head * (1 - regions.face) > 0.5) * other)
     # Over the clothes its edge is a guess, and a soft one does not show when it is wrong.
     firm = smoothstep(regions.blur(hair, 5), 0.2, 0.65)

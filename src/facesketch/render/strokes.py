@@ -76,6 +76,11 @@ class Strokes:
         """Each point's place in its stroke, from 0."""
         return np.arange(len(self.points)) - self.by_point(self.starts)
 
+    @property
+    def lengths(self) -> np.ndarray:
+        steps = np.linalg.norm(np.diff(self.points, axis=0, prepend=self.points[:1]), axis=1)
+        return self.means(steps * (self.ranks > 0)) * self.counts
+
     def by_point(self, values: np.ndarray) -> np.ndarray:
         return np.repeat(values, self.counts, axis=0)
 
