@@ -21,8 +21,9 @@ install: .venv/all
 demo: .venv/core
 	$(BIN)/facesketch draw src/facesketch/sample.png -o out/astronaut.sketch.png --overwrite
 
+# Two processes of one thread each finish sooner than one of two.
 test: install
-	$(BIN)/python -m pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

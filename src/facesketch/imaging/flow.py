@@ -50,6 +50,14 @@ class LineIntegral:
         return [cv2.remap(picture, at, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT) for at in places]
 
 
+def valleys(
+    picture: np.ndarray, sigmas: tuple[float, float], reach: float, distances: Iterable[float]
+) -> np.ndarray:
+    """Flow-based difference of Gaussians (Kang et al. 2007): how plainly each place lies on a dark line."""
+    difference = blur(picture, sigmas[1]) - blur(picture, sigmas[0])
+    return np.maximum(LineIntegral(edge_flow(picture, reach))(difference, distances), 0)
+
+
 def noise(size: Size, grain: float, seed: int) -> np.ndarray:
     """Noise of unit deviation whose specks are `grain` pixels wide."""
     tile = _noise_tile(round(grain, 2))

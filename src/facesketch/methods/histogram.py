@@ -15,7 +15,7 @@ from facesketch.face.portrait import Sitter
 from facesketch.face.scene import FLOOR, Scene
 from facesketch.imaging.arrays import Mask, Points, Size
 from facesketch.imaging.filters import masked_blur, opened
-from facesketch.imaging.flow import LineIntegral, edge_flow
+from facesketch.imaging.flow import valleys
 from facesketch.imaging.geometry import Grid, apply, blur, smoothstep
 from facesketch.methods.base import Job, Method, Tone
 from facesketch.methods.lines import Lines
@@ -141,9 +141,7 @@ def _valleys(scene: Scene, unit: float) -> Mask:
     """How plainly each place lies on a line. They are broader and longer than those of `lines`."""
     light, hue = scene.relative()
     brightness = cv2.log(np.minimum(light, 2.5) + 3 * FLOOR) - 0.7 * hue[..., 0]
-    valleys = blur(brightness, 2.6 * unit) - blur(brightness, 1.1 * unit)
-    along = LineIntegral(edge_flow(brightness, 3.5 * unit))
-    return 3 * along(valleys, (1.2 * unit, 2.5 * unit, 4 * unit)).clip(0)
+    return 3 * valleys(brightness, (1.1 * unit, 2.6 * unit), 3.5 * unit, (1.2 * unit, 2.5 * unit, 4 * unit))
 
 
 def _traced(points: Points, size: Size, unit: float) -> Mask:

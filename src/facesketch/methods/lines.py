@@ -8,7 +8,7 @@ from facesketch.face.portrait import Sitter
 from facesketch.face.scene import FLOOR, Scene
 from facesketch.imaging.arrays import Grey, Mask
 from facesketch.imaging.filters import guided_filter, masked_blur
-from facesketch.imaging.flow import LineIntegral, edge_flow
+from facesketch.imaging.flow import valleys
 from facesketch.imaging.geometry import Grid, apply, blur, bounds, scale_of, size_of, smoothstep
 from facesketch.methods.base import Job, Method, Tone
 
@@ -95,7 +95,5 @@ def _shading(brightness: np.ndarray, person: Mask, face: Mask, neck: Mask, cloth
 def _lines(light: np.ndarray, hue: np.ndarray, unit: float) -> np.ndarray:
     # Lips may differ from skin in colour alone.
     reddened = cv2.log(np.minimum(light, 2.5) + 2 * FLOOR) - 0.7 * hue[..., 0]
-    valleys = blur(reddened, 2 * unit) - blur(reddened, 0.7 * unit)
-    valleys = LineIntegral(edge_flow(reddened, 2.5 * unit))(valleys, (unit, 2 * unit, 3 * unit))
-    valleys = np.maximum(valleys, 0)
-    return cv2.exp(-5.5 * valleys * smoothstep(valleys, 0.004, 0.03))
+    depth = valleys(reddened, (0.7 * unit, 2 * unit), 2.5 * unit, (unit, 2 * unit, 3 * unit))
+    return cv2.exp(-5.5 * depth * smoothstep(depth, 0.004, 0.03))
