@@ -30,4 +30,4 @@ def test_part_of_a_group_is_not_counted(tmp_path):
     study = new_study(tmp_path / "my.study", Design(groups=1, rated=0))
     for count in 5, 4:
         answer(study, count, lambda question: question.options.index(question.person))
-    assert [row[2:5] for row in analysis.tables(study)[0].rows] == [["0", "–", "–"], ["1", "1.00", "100%"]]
+    assert [row[2:5] for row in analysis.tables(study)[0].rows] == [["1", "1.00", "100%"], ["0", "–", "–"]]

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 from fastapi.testclient import TestClient
-from made_study import small_study, study_sources, ten_days_pass
+from made_study import ten_days_pass
 from PIL import Image
 
 from facesketch import OutputError
@@ -19,16 +19,6 @@ from facesketch.study.app import create_app
 from facesketch.study.building import build
 from facesketch.study.design import Design, questions_for
 from facesketch.study.store import AnswerError, Study
-
-
-@pytest.fixture(scope="module")
-def sources(tmp_path_factory):
-    return study_sources(tmp_path_factory.mktemp("study"))
-
-
-@pytest.fixture
-def study(sources, tmp_path):
-    return small_study(sources, tmp_path / "my.study")
 
 
 def right_choice(question):

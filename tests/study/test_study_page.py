@@ -1,7 +1,7 @@
 # ruff: noqa: F811  (fixtures are imported by name)
 import pytest
 from browser import browser, button, page  # noqa: F401
-from made_study import small_study, study_sources, ten_days_pass
+from made_study import ten_days_pass
 from playwright.sync_api import expect
 from serving import running, served
 
@@ -11,16 +11,6 @@ from facesketch.study.app import create_app
 from facesketch.study.store import PHOTO
 
 TOKEN = "open-sesame"
-
-
-@pytest.fixture(scope="module")
-def sources(tmp_path_factory):
-    return study_sources(tmp_path_factory.mktemp("study"))
-
-
-@pytest.fixture
-def study(sources, tmp_path):
-    return small_study(sources, tmp_path / "my.study")
 
 
 @pytest.fixture

@@ -65,6 +65,6 @@ def test_the_cache_is_only_a_speed_up(tmp_path, monkeypatch, fault):
         (tmp_path / "cache").touch()  # root may write to any folder
     if fault == "full":
         monkeypatch.setattr(os, "fsync", full)
-    made = derived(SimpleNamespace(pairs_digest="a"), "test", rows)["rows"]
+    made = derived(SimpleNamespace(pairs_digest="a", in_memory=False), "test", rows)["rows"]
     assert (made.tolist(), made.dtype, made.flags.writeable) == ([[[0, 0]], [[1, 1]]], np.float16, True)
     assert not list(tmp_path.rglob("*.part"))
