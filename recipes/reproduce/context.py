@@ -28,7 +28,7 @@ class Scale:
     searched: int = 5  # photos whose searches are studied
     ablated: int = 2  # photos drawn under each setting of an ablation
     ablation_iterations: int = 100
-    reading_iterations: int = 25
+    reading_iterations: int = 15
     exemplars: int = 12  # in the comparison of searches, which includes brute force
     patches: Sequence[int] = (8, 16, 24, 32, 40)
     minutes: Mapping[str, float] = field(default_factory=lambda: {"fcn": 4, "cyclegan": 12})
