@@ -224,11 +224,11 @@ def test_each_fold_is_trained_once_and_without_its_test_pairs(split, evaluate, m
     from facesketch.nets import torch_unet
     from facesketch.training import train as training
 
-    lessons = []
+    learned, unit = [], "steps" if start else "minutes"
 
     def train(style, options, device):
-        assert (options.from_scratch, options.minutes) == (not start, 3)
-        lessons.append({pair.name for pair in style.pairs})
+        assert (options.from_scratch, getattr(options, unit)) == (not start, 3)
+        learned.append({pair.name for pair in style.pairs})
         return dataclasses.replace(style, weights={"network": torch_unet.UNet().export()})
 
     monkeypatch.setattr(training, "train", train)
@@ -239,14 +239,14 @@ def test_each_fold_is_trained_once_and_without_its_test_pairs(split, evaluate, m
             "network",
             "--folds",
             3,
-            "--train-minutes",
+            f"--train-{unit}",
             3,
             "--protocol",
             protocol,
             *start,
         )
     names = set(result["set/test"]["methods"]["network"]["pairs"])
-    assert sorted(sorted(names - lesson) for lesson in lessons) == [["00.png"], ["01.png"], ["02.png"]]
+    assert sorted(sorted(names - each) for each in learned) == [["00.png"], ["01.png"], ["02.png"]]
 
 
 def test_a_style_to_be_trained_learns_from_the_split(split):
