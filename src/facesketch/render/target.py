@@ -15,7 +15,7 @@ from facesketch.render.teeth import even_teeth
 from facesketch.style.strokes import StrokeSettings
 
 _DEEPEST_SKIN, _DEEPEST_SHADOW, _DEEPEST_CLOTH = 0.4, 0.8, 0.7  # lines must still show through each
-_SKIN_CURVE = (0, 0.15, 0.35, 0.55, 1), (0, 0.05, 0.5, 0.9, 1.1)  # a tan is left nearly as paper
+_SKIN_CURVE = (0, 0.25, 0.42, 0.55, 1), (0, 0.02, 0.6, 0.92, 1.1)  # a tan is left nearly as paper
 
 
 class Target:
