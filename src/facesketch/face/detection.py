@@ -14,6 +14,7 @@ from facesketch.face.selfie import head_view, segment
 from facesketch.imaging.arrays import Size
 from facesketch.imaging.geometry import Pyramid, zooming
 
+SMALLEST = 0.1  # of the largest face's size
 _SMALLEST_TILE = 300  # pixels; it shows faces down to about 15
 _MOST_TILES = 200  # in one level, which bounds the time for a picture with no face
 _OVERLAP = 0.15
@@ -47,7 +48,7 @@ class _Find(NamedTuple):
         return self.clear and self.face.confidence > _CERTAIN_MESH
 
 
-def find_faces(photo: Pyramid, smallest: float = 0.1) -> list[Face]:
+def find_faces(photo: Pyramid, smallest: float = SMALLEST) -> list[Face]:
     """The faces from left to right, at least down to `smallest` times the largest one's size.
 
     A picture that lies on its side or upside down is searched turned.

@@ -6,7 +6,7 @@ import numpy as np
 
 from facesketch.errors import ImageError, NoFaceError
 from facesketch.face import framing
-from facesketch.face.detection import find_faces, largest_face
+from facesketch.face.detection import SMALLEST, find_faces, largest_face
 from facesketch.face.exposure import Exposure
 from facesketch.face.landmarks import Face
 from facesketch.face.mask import Layer
@@ -20,8 +20,15 @@ from facesketch.options import DrawOptions
 __all__ = ["Portrait", "Sitter"]
 
 MAX_FACES = 200
-_NEIGHBOUR = 0.5  # of the largest face's size; a smaller one is too far back to touch that person
+_NEIGHBOUR = 1 / 3  # of the largest face's size; a smaller one is too far back to touch that person
 _DRAW_IT_ALL = "to draw the whole picture, use --face none"
+
+
+def smallest_face(options: DrawOptions, masked: bool) -> float | None:
+    """How small a face to look for, beside the largest, if for any."""
+    if options.aligned or options.face == "none":
+        return None
+    return _NEIGHBOUR if options.face == "largest" and not masked else SMALLEST
 
 
 @dataclass(frozen=True)
@@ -37,12 +44,8 @@ class Portrait:
     def of(cls, photo: Rgb, options: DrawOptions, mask: Mask | None = None) -> Portrait:
         """`mask` is 1 where the subject is, and replaces the found one."""
         pyramid = Pyramid(photo)
-        if options.aligned or options.face == "none":
-            faces = []
-        elif options.face == "largest" and mask is None:
-            faces = find_faces(pyramid, _NEIGHBOUR)
-        else:
-            faces = find_faces(pyramid)
+        smallest = smallest_face(options, mask is not None)
+        faces = [] if smallest is None else find_faces(pyramid, smallest)
         return cls.framed(pyramid, faces, options, mask)
 
     @classmethod

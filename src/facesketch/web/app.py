@@ -76,7 +76,7 @@ def _add_drawing(app: FastAPI, service: DrawingService, queue: WorkQueue) -> Non
 
     @app.post("/api/draw", response_class=Response, **schema.form_operation(fields, *MEDIA_TYPES.values()))
     async def draw(request: Request) -> Response:
-        """Sketch a photo. The answer is the file, and its header X-Faces counts the photo's faces."""
+        """Sketch a photo. The answer is the file, and its header X-Faces counts the faces that were found."""
         content, media_type, faces = await queue.run(request, service.draw)
         return Response(content, media_type=media_type, headers={"X-Faces": str(faces), **answers.PRIVATE})
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from facesketch.errors import ImageError, MissingExtraError, SettingError, StyleError
-from facesketch.face.portrait import Portrait
+from facesketch.face.portrait import Portrait, smallest_face
 from facesketch.imaging import images
 from facesketch.imaging.arrays import Grey
 from facesketch.imaging.data_urls import data_url
@@ -97,7 +97,8 @@ class _Reporter(_Listener):
         self.check()
         photo = request.photo
         width, height = request.options.pixel_size(grid.size)
-        faces = photo.face_choices if _finds_faces(request.options) else {"faces": [], "largest": None}
+        searched = smallest_face(request.options, request.mask is not None) is not None
+        faces = photo.face_choices if searched else {"faces": [], "largest": None}
         view = view_url(photo.pyramid, grid.resized(height / grid.size[1]))
         self._emit({"event": "photo", "photo": view, "width": width, "height": height, **faces})
         self._told = time.monotonic()
@@ -132,7 +133,7 @@ class DrawingService:
         """The file, its media type, and how many faces the photo has."""
         request = self._request(form)
         content = self._file(request, _Listener(check))
-        faces = request.photo.faces if _finds_faces(request.options) else []
+        faces = request.photo.faces(smallest_face(request.options, request.mask is not None))
         return content, MEDIA_TYPES[request.format], len(faces)
 
     def draw_live(self, emit: Emit, form: Form, check: Check) -> Event:
@@ -221,7 +222,7 @@ class DrawingService:
         except ImageError as error:
             raise type(error)(f"the mask: {error}") from error
         portrait = Portrait.framed(
-            photo.pyramid, photo.faces if _finds_faces(options) else [], options, given
+            photo.pyramid, photo.faces(smallest_face(options, mask is not None)), options, given
         )
         if len(portrait.sitters) > self.limits.faces:
             raise SettingError(f"this server draws at most {self.limits.faces} faces in one sketch")
@@ -236,10 +237,6 @@ class DrawingService:
             limit = f"this server's limit of {self.limits.sketch_pixels / 1e6:g} megapixels"
             advice = "lower dpi" if request.options.paper else "smaller size"
             raise SettingError(f"a {width}×{height} sketch is past {limit}; ask for a {advice}")
-
-
-def _finds_faces(options: DrawOptions) -> bool:
-    return not (options.aligned or options.face == "none")
 
 
 def _emerging(portrait: Portrait, drawing: Grey) -> str | None:

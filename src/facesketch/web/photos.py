@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from facesketch.errors import SettingError
-from facesketch.face.detection import find_faces, largest_face
+from facesketch.face.detection import SMALLEST, find_faces, largest_face
 from facesketch.face.landmarks import Face
 from facesketch.face.portrait import Sitter
 from facesketch.imaging import images
@@ -23,6 +23,7 @@ class Photo:
         self.file = file
         self.pyramid = Pyramid(images.read_photo(file.content))
         self.id: str | None = None  # set once the cache holds it
+        self._search: tuple[float, list[Face]] | None = None  # the most thorough so far
 
     @classmethod
     def of(cls, form: Form, field: str, cache: Cache) -> Photo:
@@ -40,14 +41,19 @@ class Photo:
         self.id = self.id or cache.add(self, size)
         return {"id": self.id, **shown(self.pyramid)}
 
-    @cached_property
-    def faces(self) -> list[Face]:
-        return find_faces(self.pyramid)
+    def faces(self, smallest: float | None = SMALLEST) -> list[Face]:
+        """At least down to that share of the largest one's size; with none, there is no search."""
+        if smallest is None:
+            return []
+        if self._search is None or self._search[0] > smallest:
+            self._search = smallest, find_faces(self.pyramid, smallest)
+        return self._search[1]
 
     @cached_property
     def face_choices(self) -> dict[str, Any]:
-        frames = [Sitter(self.pyramid, face.to_canvas, face).frame for face in self.faces]
+        faces = self.faces()
+        frames = [Sitter(self.pyramid, face.to_canvas, face).frame for face in faces]
         return {
             "faces": [view_url(self.pyramid, frame, _FACE_HEIGHT) for frame in frames],
-            "largest": self.faces.index(largest_face(self.faces)) + 1 if self.faces else None,
+            "largest": faces.index(largest_face(faces)) + 1 if faces else None,
         }
