@@ -24,9 +24,7 @@ _KNOWN_ZOOMS = 0.7, 1.6
 _MOST_PIXELS = 16e6  # which bounds the memory for a small face in a large scene
 _STUDIO_PAIRS = 16
 _FACE = np.array([[30, 70], [170, 70], [170, 220], [30, 220]])  # on the canvas
-_ROOM = (
-    0.6  # a closer pass pays if the first had less than this share of the photo's and the page's resolution
-)
+_ROOM = 0.6  # a closer pass pays below this share of the photo's resolution and the page's
 _BLENDED = 0.6  # more smudge than this rubs out what a closer pass adds
 
 
@@ -82,8 +80,8 @@ class Network(Method):
         return self.run(channels(seen, job.seed))
 
     def _with_closer_face(self, sitter: Sitter, tone: Tone, job: Job) -> Tone:
-        """At the artist's scale the network draws anyone's features. From twice as near it draws the sitter's,
-        and those lines go over the first drawing's tones."""
+        """At the artist's scale the network draws anyone's features. From twice as near it draws the
+        sitter's, and those lines go over the first drawing's tones."""
         grid = tone.grid.resized(2)
         drawing = warp(tone.values, tone.grid.to(grid), grid.size)
         left, top, right, bottom = bounds(apply(sitter.canvas.to(grid), _FACE), grid.size)
