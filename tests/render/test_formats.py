@@ -10,11 +10,13 @@ import pytest
 from browser import browser  # noqa: F401
 from PIL import Image, ImageSequence
 
-from facesketch import SAMPLE, SettingError, Sketcher
+from facesketch import SAMPLE, SettingError, Sketcher, StrokeSettings
 from facesketch.imaging import images
 from facesketch.imaging.geometry import blur
 from facesketch.options import OutputOptions
-from facesketch.render.strokes import Stage
+from facesketch.render.layers import Layers
+from facesketch.render.pixels import darkness_of
+from facesketch.render.strokes import Stage, Strokes
 
 SVG = "{http://www.w3.org/2000/svg}"
 SUIT, CORNER = np.s_[300:340, 50:90], np.s_[:30, :30]
@@ -61,6 +63,24 @@ def test_a_paper_has_its_size_margins_and_resolution(drawing, tmp_path, options,
     with Image.open(tmp_path / "print.png") as image:
         assert (image.size, round(image.info["dpi"][0])) == (size, dpi)
         assert np.asarray(image)[:, : size[0] // 16].min() == 255 > np.mean(image) + 10
+
+
+def test_strokes_stay_on_their_smudge_when_the_page_is_stretched():
+    smudge = np.zeros((100, 100), np.float32)
+    smudge[:40, 90] = 1
+    stroke = Strokes.along(np.array([[[90, 60], [90, 95]]]), np.ones((1, 2)), 2, Stage.OUTLINE)
+    darkness = darkness_of(Layers(stroke, smudge, StrokeSettings(grain=0)), (1030, 1000)).astype(float)
+    above, below = (np.average(np.arange(1030), weights=darkness[row]) for row in (200, 800))
+    assert above == pytest.approx(below, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("format", "options"), [("SVG", {}), ("PDF", {"colour": "photo"}), ("GIF", {"timelapse": 1})]
+)
+def test_an_aligned_tone_with_no_strokes_takes_every_format(format, options):
+    sketcher = Sketcher("pencil")
+    drawing = sketcher.sketch(sketcher.style.pairs[0].canvas_photo, aligned=True)
+    assert len(drawing.encode(format, OutputOptions(**options))) > 20_000
 
 
 def test_a_paper_turns_for_a_wide_drawing():

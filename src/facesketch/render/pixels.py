@@ -1,5 +1,7 @@
 """Layers as pixels, at any size."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from PIL import Image, ImageOps
@@ -31,11 +33,14 @@ def darkness_of(layers: Layers, size: Size) -> np.ndarray:
     if size[1] < layers.page[1]:  # shrunk from the page's own size, so that every size is one drawing
         return cv2.resize(darkness_of(layers, layers.page), size, interpolation=cv2.INTER_AREA)
     pencil, scale = layers.pencil, size[1] / layers.page[1]
+    # The page's sides are rounded, so its proportions are not quite the output's.
+    stretch = np.array([size[0] / layers.page[0] / scale, 1], np.float32)
+    strokes = replace(layers.strokes, points=(layers.strokes.points + 0.5) * stretch - 0.5)
     darkness = np.empty((*size[::-1], *layers.smudge.shape[2:]), np.uint8)
     rows = max(64, _BAND_PIXELS // size[0] // 64 * 64)  # whole cells of the coarsest dabs, so no seam shows
     for top in range(0, size[1], rows):
         band = size[0], min(rows, size[1] - top)
-        marks = deposit(layers.strokes, band, pencil.width, scale, (0, -top), layers.pigments)
+        marks = deposit(strokes, band, pencil.width, scale, (0, -top), layers.pigments)
         if pencil.pen and layers.pigments is None:  # ink has an edge, however large it is shown
             marks = ((marks - 0.35) * max(1, pencil.width * scale / 2.5) + 0.35).clip(0)
         marks += cv2.warpAffine(
