@@ -26,6 +26,9 @@ def test_examples_run(page, astronaut, command, tmp_path, monkeypatch):
     for pair in Style.load("pencil").pairs[:4]:
         Path("photos", f"{pair.name}.png").write_bytes(pair.photo.png)
         Path("sketches", f"{pair.name}.png").write_bytes(pair.sketch.png)
+    names = sorted(path.name for path in Path("photos").iterdir())
+    rows = [f"{index // 2},photos/{name},sketches/{name}" for index, name in enumerate(names)]
+    Path("people.csv").write_text("\n".join(["person,photo,sketch", *rows]))
     images.to_image(pair.canvas_sketch).resize((280, 380)).save("sketch.jpg")  # eyes where the manual says
     ran = 0
     for language, block in re.findall(

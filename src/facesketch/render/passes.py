@@ -142,7 +142,7 @@ def _shading(target: Target, regions: Regions, pencil: StrokeSettings, rng: np.r
         (clothes, _held(pencil, 1.3 * bolder, 1.8 * bolder, 1.25 * bolder**0.5), 0.7),
     ):
         # A tone too pale for a stroke is rubbed in whole.
-        share = min(0.9, rubbing * pencil.smudge)
+        share = min(0.6, rubbing * pencil.smudge)
         rubbed = (wanted * share + np.minimum(wanted * (1 - share), 0.06 * share)) * regions.fade
         strokes.append(hatching(wanted - rubbed, relief, COARSE, held, rng))
         smudge += rubbed

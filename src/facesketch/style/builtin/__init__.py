@@ -50,6 +50,7 @@ STYLES: dict[str, dict[str, Any]] = {
             "angle": 62,
             "contour": 0.9,
             "smudge": 0.72,
+            "grain": 0.45,
             "hair": 0.95,
             "shading": 0.9,
         },
