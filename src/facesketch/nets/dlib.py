@@ -14,7 +14,6 @@ from facesketch.nets import models
 
 type Weights = Mapping[str, torch.Tensor]
 
-SIDE = 150
 WIDTH = 128
 _BLOCKS = 14
 _HALVING = (3, 7, 10, 13)

@@ -7,7 +7,7 @@ from facesketch.imaging.arrays import Size
 from facesketch.imaging.flow import gradient
 from facesketch.imaging.geometry import blur, size_of
 from facesketch.render.strokes import Stage, Strokes
-from facesketch.render.tracing import from_middle, on_page, sample, smoothed, streamlines
+from facesketch.render.tracing import from_middle, normals, on_page, sample, smoothed, streamlines
 from facesketch.style.strokes import StrokeSettings
 
 _STRIDE, _STEPS = 3.0, 36
@@ -69,8 +69,7 @@ def _once_each(paths: np.ndarray, live: np.ndarray, worth: np.ndarray, page: Siz
 
 def _gone_over(paths: np.ndarray, weights: np.ndarray, width: float) -> Strokes:
     """A pen makes a line heavier by more strokes beside it, which leave it and join it again."""
-    heading = np.gradient(paths, axis=1) if len(paths) else paths
-    aside = heading[..., ::-1] * (1, -1) / (np.linalg.norm(heading, axis=2, keepdims=True) + 1e-6)
+    aside = normals(paths)
     swelling = smoothed(weights, 2)
     parts = [Strokes.along(paths, weights, width, Stage.OUTLINE, 3)]
     for side, least in (1, 0.75), (-1, 1.3):

@@ -9,7 +9,7 @@ from facesketch.imaging.geometry import smoothstep
 from facesketch.render.raster import deposit
 from facesketch.render.regions import COARSE, Regions
 from facesketch.render.strokes import Stage, Strokes
-from facesketch.render.tracing import sample, sample_points, smoothed
+from facesketch.render.tracing import normals, sample, sample_points, smoothed
 
 _CURVES = (  # each with how far the mesh may be off, and its weight
     (anatomy.JAW, 12, 0.42),
@@ -55,8 +55,7 @@ def _face(regions: Regions, mesh: Points) -> np.ndarray:
 
 def _snapped(curve: Points, picture: np.ndarray, reach: float) -> tuple[Points, np.ndarray]:
     """The curve moved, smoothly, onto the strongest edge within reach, and that edge's steepness."""
-    heading = np.gradient(curve, axis=0)
-    aside = heading[:, ::-1] * (1, -1) / (np.linalg.norm(heading, axis=1, keepdims=True) + 1e-6)
+    aside = normals(curve)
     offsets = np.linspace(-reach, reach, _OFFSETS)
     across = sample(picture, curve + offsets[:, None, None] * aside)
     steepness = np.abs(smoothed(np.gradient(across, offsets[1] - offsets[0], axis=0), 2))

@@ -65,6 +65,12 @@ def streamlines(
     return paths.view(np.float32).reshape(count, 2 * steps + 1, 2), turns
 
 
+def normals(paths: np.ndarray) -> np.ndarray:
+    """Unit vectors across one path, or across each of a bundle."""
+    heading = np.gradient(paths, axis=-2) if len(paths) else paths
+    return heading[..., ::-1] * (1, -1) / (np.linalg.norm(heading, axis=-1, keepdims=True) + 1e-6)
+
+
 def on_page(paths: np.ndarray, page: Size) -> np.ndarray:
     x, y = paths[..., 0], paths[..., 1]
     return (x > 0) & (x < page[0] - 1) & (y > 0) & (y < page[1] - 1)
